@@ -1,0 +1,31 @@
+"""Make blurred text readable with a convolutional network."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from legibly.jobs import deblur, deblur_file
+    from legibly.network import load, set_threads
+    from legibly.training import train
+
+__version__ = "0.1.0"
+__all__ = ["deblur", "deblur_file", "load", "set_threads", "train"]
+
+# Imported on first use, so that `--help` is quick and deblurring never loads PyTorch.
+_HOMES = {
+    "deblur": "jobs",
+    "deblur_file": "jobs",
+    "load": "network",
+    "set_threads": "network",
+    "train": "training",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'legibly' has no attribute {name!r}")
+    return getattr(import_module(f"legibly.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -1,0 +1,18 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The evaluation data that lies beside the checkout, where there is any."""
+    folder = Path(__file__).parents[2] / "shared"
+    if not folder.is_dir():
+        pytest.skip("needs the evaluation data in ../shared")
+    return folder
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
