@@ -1,0 +1,1 @@
+"""Images and PDFs to pixels and back, with all they carry."""
