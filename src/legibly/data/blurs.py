@@ -1,0 +1,133 @@
+"""Random blur kernels: defocus, Gaussian and camera shake. Each sums to 1 about its centre of mass."""
+
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import NDArray
+from scipy import ndimage
+
+Kernel: TypeAlias = NDArray[np.float32]
+Range: TypeAlias = tuple[float, float]
+
+RADIUS = 15
+SIZE = 2 * RADIUS + 1
+
+_Y, _X = np.mgrid[-RADIUS : RADIUS + 1, -RADIUS : RADIUS + 1].astype(np.float32)
+_DISTANCE = np.hypot(_Y, _X)
+_HARMONICS = np.arange(1, 13)
+# Enough moments of the exposure that the fastest stretch of the longest path leaves no gaps.
+_WAVES = np.cos(np.pi * np.outer(np.linspace(0, 1, 256), _HARMONICS))
+
+
+@dataclass(frozen=True)
+class Blurs:
+    """How often each kind of blur is drawn, as relative weights, and how large it is, in pixels."""
+
+    gaussian: float = 0.17
+    defocus: float = 0.2
+    straight_shake: float = 0.1
+    curved_shake: float = 0.28
+    defocused_shake: float = 0.25
+
+    sigma: Range = (0.4, 3.2)
+    truncated: float = 0.4
+    """The share of Gaussians that are cut off square, at one to two sigmas."""
+    radius: Range = (1.0, 6.0)
+    span: Range = (3.0, 27.0)
+    """The longer side of the box around a shake's path."""
+    shake_radius: Range = (0.7, 3.5)
+    """The defocus that comes with `defocused_shake`."""
+    skew: float = 1.3
+    """1 draws sizes evenly from their ranges; more favours the small ones."""
+
+
+def identity() -> Kernel:
+    """No blur."""
+    return _normalised(_DISTANCE == 0)
+
+
+def disc(radius: float) -> Kernel:
+    """A round aperture out of focus."""
+    return _normalised((radius + 0.5 - _DISTANCE).clip(0, 1))
+
+
+def gaussian(sigma: float, reach: int = RADIUS) -> Kernel:
+    """A Gaussian, cut off beyond `reach` pixels either way."""
+    offsets = _X[0]
+    # Further out than five sigmas the values would be denormal, which slows every later step.
+    row = np.exp(-0.5 * (offsets / sigma) ** 2) * (abs(offsets) <= min(reach, 5 * sigma))
+    return _normalised(np.outer(row, row))
+
+
+def shake(path: NDArray[np.complex128], span: float, radius: float = 0) -> Kernel:
+    """The trace of a point that is at x + iy = `path` at even moments, under a defocus of `radius`.
+
+    The path is scaled to `span` pixels, or less if it would leave the kernel.
+    """
+    points = np.stack([path.imag, path.real])
+    points -= points.mean(axis=1, keepdims=True)
+    rim = int(radius + 0.5)
+    points *= min(span / np.ptp(points, axis=1).max(), (RADIUS - rim) / abs(points).max())
+    # Sharing each point among its four neighbours keeps the centre of mass exact.
+    rows, columns = (1 - abs(points.astype(np.float32)[:, :, None] - _X[0])).clip(min=0)
+    trace = rows.T @ columns
+    if rim:
+        near = slice(RADIUS - rim, RADIUS + rim + 1)
+        trace = ndimage.convolve(trace, disc(radius)[near, near], mode="constant")
+    return _normalised(trace)
+
+
+def random_kernel(rng: Generator, blurs: Blurs) -> Kernel:
+    """One kernel of a kind and size drawn as `blurs` says."""
+
+    def size(limits: Range) -> float:
+        return limits[0] + (limits[1] - limits[0]) * rng.random() ** blurs.skew
+
+    weights = np.cumsum(
+        [blurs.gaussian, blurs.defocus, blurs.straight_shake, blurs.curved_shake, blurs.defocused_shake]
+    )
+    match int(weights.searchsorted(rng.random() * weights[-1], side="right")):
+        case 0:
+            sigma = size(blurs.sigma)
+            cut_off = rng.random() < blurs.truncated
+            return gaussian(sigma, max(1, round(sigma * (1 + rng.random() ** 2))) if cut_off else RADIUS)
+        case 1:
+            return disc(size(blurs.radius))
+        case 2:
+            return shake(_straight_path(rng), size(blurs.span))
+        case 3:
+            return shake(_curved_path(rng), size(blurs.span))
+        case _:
+            path = _straight_path(rng) if rng.random() < 0.2 else _curved_path(rng)
+            return shake(path, size(blurs.span), size(blurs.shake_radius))
+
+
+def random_kernels(count: int, rng: Generator, blurs: Blurs = Blurs()) -> NDArray[np.float32]:
+    """`count`×31×31 kernels. A point of light, blurred by one, looks like it: convolution, with a flip."""
+    return np.stack([random_kernel(rng, blurs) for _ in range(count)])
+
+
+def _wander(rng: Generator) -> NDArray[np.float64]:
+    """Two smooth random signals over the exposure, from a slow sway to a tremor."""
+    amplitudes = _HARMONICS ** -rng.uniform(0.5, 1.6)
+    return (rng.standard_normal((2, len(_HARMONICS))) * amplitudes) @ _WAVES.T
+
+
+def _speed(rng: Generator, unevenness: float) -> NDArray[np.float64]:
+    return np.exp((unevenness * _wander(rng)[0]).clip(-2, 1))
+
+
+def _straight_path(rng: Generator) -> NDArray[np.complex128]:
+    return _speed(rng, max(0, rng.uniform(-0.8, 0.8))).cumsum() * np.exp(2j * np.pi * rng.random())
+
+
+def _curved_path(rng: Generator) -> NDArray[np.complex128]:
+    across, down = _wander(rng)
+    drift = rng.uniform(0, 1.2) * np.exp(2j * np.pi * rng.random())
+    return ((across + 1j * down + drift) * _speed(rng, rng.uniform(0, 0.8))).cumsum()
+
+
+def _normalised(kernel: NDArray[np.floating] | NDArray[np.bool]) -> Kernel:
+    return np.divide(kernel, kernel.sum(), dtype=np.float32)

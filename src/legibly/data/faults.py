@@ -1,0 +1,89 @@
+"""How often a camera commits each fault, and the lot that one crop draws."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.random import Generator
+
+from legibly.data.blurs import Blurs, Kernel, Range, identity, random_kernel
+
+NOISE_STARTS = 1 << 21
+_GAMMA = 2.2
+
+
+@dataclass(frozen=True)
+class Damage:
+    """The share of crops that suffers each fault, and the range of its strength."""
+
+    undamaged: float = 0.05
+    blurs: Blurs = field(default_factory=Blurs)
+    linear_light: float = 0.25
+    """Blurred as light is, before the gamma curve. The rest are blurred as stored."""
+    partly_sharp: float = 0.02
+    """The blur ends at a line across the crop."""
+
+    dim_paper: float = 0.4
+    paper: Range = (0.85, 1.0)
+    faded_ink: float = 0.4
+    ink: Range = (0.0, 0.6)
+    """What black becomes, as a share of the paper's brightness. The dark end is favoured."""
+
+    noisy: float = 0.8
+    noise: Range = (0.0, 8.0)
+    """The standard deviation, in levels of 255. The quiet end is favoured."""
+    resampled: float = 0.12
+    shrinkage: Range = (1.1, 2.0)
+    sharpened: float = 0.2
+    sharpening: Range = (0.2, 1.2)
+    sharpening_sigma: Range = (0.7, 2.0)
+    compressed: float = 0.3
+    quality: Range = (45, 96)
+
+
+DEFAULT_DAMAGE = Damage()
+
+
+@dataclass(frozen=True)
+class Faults:
+    """One crop's draw. A fault that it is spared is None."""
+
+    paper: float
+    ink: float
+    kernel: Kernel
+    gamma: float | None = None
+    edge: tuple[float, float, float] | None = None
+    noise: float = 0
+    noise_start: int = 0
+    shrinkage: float | None = None
+    sharpening: tuple[float, float] | None = None
+    compression: tuple[int, int, int] | None = None
+
+
+def draw_faults(rng: Generator, settings: Damage) -> Faults:
+    """Decide everything about one crop, so that carrying it out is the same on every device."""
+
+    def happens(share: float) -> bool:
+        return rng.random() < share
+
+    def mostly_low(limits: Range) -> float:
+        return limits[0] + (limits[1] - limits[0]) * rng.random() ** 2
+
+    paper = rng.uniform(*settings.paper) if happens(settings.dim_paper) else 1.0
+    ink = paper * mostly_low(settings.ink) if happens(settings.faded_ink) else 0.0
+    if happens(settings.undamaged):
+        return Faults(paper, ink, identity())
+    sharpening = rng.uniform(*settings.sharpening), rng.uniform(*settings.sharpening_sigma)
+    compression = round(rng.uniform(*settings.quality)), int(rng.integers(8)), int(rng.integers(8))
+    edge = rng.uniform(0, 2 * np.pi), rng.uniform(-0.3, 0.3), rng.uniform(1, 40)
+    return Faults(
+        paper,
+        ink,
+        random_kernel(rng, settings.blurs),
+        gamma=_GAMMA if happens(settings.linear_light) else None,
+        edge=edge if happens(settings.partly_sharp) else None,
+        noise=mostly_low(settings.noise) / 255 if happens(settings.noisy) else 0,
+        noise_start=int(rng.integers(NOISE_STARTS)),
+        shrinkage=rng.uniform(*settings.shrinkage) if happens(settings.resampled) else None,
+        sharpening=sharpening if happens(settings.sharpened) else None,
+        compression=compression if happens(settings.compressed) else None,
+    )

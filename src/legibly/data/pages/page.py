@@ -1,0 +1,97 @@
+"""Whole pages: a plain one to order, or one with everything left to chance."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from random import Random
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import NDArray
+from PIL import ImageOps
+
+from legibly.data.pages import graphics, layouts
+from legibly.data.pages.fonts import Font, built_in_fonts, choose_font
+from legibly.data.pages.layouts import Style
+from legibly.data.pages.sheet import FINENESS, Pen, Sheet
+from legibly.data.pages.turning import random_angle, turned
+from legibly.data.pages.words import ALPHABETS
+from legibly.errors import InputError
+
+# Each layout, with its share of varied pages.
+_LAYOUTS: dict[str, tuple[Callable[[Sheet, Style], None], float]] = {
+    "prose": (layouts.prose, 0.34),
+    "digits": (layouts.digits, 0.08),
+    "table": (layouts.table, 0.12),
+    "receipt": (layouts.receipt, 0.08),
+    "form": (layouts.form, 0.08),
+    "headlines": (layouts.headlines, 0.06),
+    "drawing": (graphics.drawing, 0.05),
+    "codes": (graphics.codes, 0.03),
+    "picture": (graphics.picture, 0.16),
+}
+KINDS = tuple(_LAYOUTS)
+
+_SHAPE = (800, 800)
+_OTHER_ALPHABET = 0.2
+_LIGHT_ON_DARK = 0.06
+
+
+@dataclass(frozen=True)
+class Page:
+    """A generated page."""
+
+    pixels: NDArray[np.uint8]
+    """H×W grey."""
+    text: str
+    """Exactly what is written on it, line by line."""
+    kind: str
+
+
+def generate_page(
+    seed: int,
+    kind: str = "prose",
+    shape: tuple[int, int] = _SHAPE,
+    text_height: float = 20,
+    font: Font | None = None,
+    text: str | None = None,
+) -> Page:
+    """An upright page, black on white. `shape` is (height, width) and `text_height` the font's size.
+
+    `kind` is one of `KINDS`. Prose is random words unless `text` gives them; the font is DejaVu Sans.
+    """
+    if kind not in KINDS or (text is not None and kind != "prose"):
+        raise InputError(f"A page's kind is one of {', '.join(KINDS)}, and only prose takes a text.")
+    if not 4 <= text_height <= min(shape) / 3:
+        raise InputError(f"Text must be from 4 pixels to a third of the page high, not {text_height}.")
+    pen = Pen(font or built_in_fonts()[0], text_height)
+    sheet, style = Sheet(*shape, Random(int(seed))), Style(pen, pen)
+    if text is None:
+        _LAYOUTS[kind][0](sheet, style)
+    else:
+        layouts.flow(sheet, style, iter(text.split()))
+    return Page(turned(sheet.image, 0, FINENESS), sheet.text, kind)
+
+
+def varied_page(seed: int, fonts: Sequence[Font] = ()) -> Page:
+    """A page of any kind, font, size, script and angle. Turning may cut off the text in its corners."""
+    rng = np.random.default_rng(seed)
+    kind = KINDS[rng.choice(len(KINDS), p=[share for _, share in _LAYOUTS.values()])]
+    sheet = Sheet(*_SHAPE, Random(int(seed)))
+    _LAYOUTS[kind][0](sheet, _random_style(rng, fonts or built_in_fonts()))
+    image, paper = sheet.image, 255
+    if kind != "picture" and rng.random() < _LIGHT_ON_DARK:
+        image, paper = ImageOps.invert(image), 0
+    return Page(turned(image, random_angle(rng), FINENESS, paper), sheet.text, kind)
+
+
+def _random_style(rng: Generator, fonts: Sequence[Font]) -> Style:
+    alphabet = ""
+    if rng.random() < _OTHER_ALPHABET:
+        # Accents count thrice: they are the small marks most easily lost.
+        letters = ALPHABETS[rng.choice([*ALPHABETS, "accents", "accents"])]
+        able = [font for font in fonts if font.characters >= set(letters[:1] + letters[-1:] + "09.,")]
+        if able:
+            alphabet, fonts = letters, able
+    size = float(rng.choice([rng.triangular(10, 17, 32), rng.uniform(30, 44)], p=[0.93, 0.07]))
+    body, other = (Pen(choose_font(rng, fonts, "09.,"), size) for _ in range(2))
+    return Style(body, other, leading=rng.triangular(1.05, 1.2, 1.8), alphabet=alphabet)
