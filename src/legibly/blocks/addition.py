@@ -1,0 +1,27 @@
+"""Addition of two tensors of one shape, as in a skip connection: y = a + b."""
+
+from legibly.blocks.block import Block, Geometry
+from legibly.blocks.checks import Array, Shape, describe_shape, require_floats, require_shape
+from legibly.errors import InputError
+
+
+def add(a: Array, b: Array) -> Array:
+    """Add element by element."""
+    require_floats(a=a, b=b)
+    _geometry(a.shape, b.shape)
+    return a + b
+
+
+def add_backward(a: Array, b: Array, dy: Array) -> tuple[Array, Array]:
+    """Both receive `dy` as it is."""
+    require_shape("dy", dy, _geometry(a.shape, b.shape).shape)
+    return dy, dy
+
+
+def _geometry(a: Shape, b: Shape) -> Geometry:
+    if a != b:
+        raise InputError(f"Only equal shapes can be added, not {describe_shape(a)} and {describe_shape(b)}.")
+    return Geometry(a)
+
+
+ADD = Block("add", add, add_backward, _geometry)

@@ -1,0 +1,52 @@
+"""A block is two functions: what it computes, and how derivatives pass back through it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from legibly.blocks.checks import Array, Shape, describe_shape
+from legibly.errors import InputError
+from legibly.kernels.images import Window
+
+
+class Geometry(NamedTuple):
+    """The shape of a block's output, and which input pixels each output pixel reads."""
+
+    shape: Shape
+    window: Window = Window((1, 1))
+    upscale: int = 1
+
+
+@dataclass(frozen=True)
+class Block:
+    """`y = forward(*arguments, **options)`, where the arguments are the inputs and then any weights.
+
+    `backward(*arguments, dy, **options)` returns the derivative of ⟨dy, y⟩ with respect to each
+    argument: one array, or a tuple. It may leave out the last ones, such as that of a loss's label.
+
+    `geometry(*shapes, **options)` is optional. Without it the block may read anywhere in the batch,
+    so a network that has it is never cut into tiles.
+    """
+
+    name: str
+    forward: Callable[..., Any]
+    backward: Callable[..., Any]
+    geometry: Callable[..., Geometry] | None = None
+
+    def derivatives(self, arguments: list[Array], dy: Array, options: dict[str, Any]) -> list[Array]:
+        """The result of `backward`, as a list whose shapes have been checked."""
+        result = self.backward(*arguments, dy, **options)
+        derivatives = list(result) if isinstance(result, tuple | list) else [result]
+        if len(derivatives) > len(arguments):
+            raise InputError(
+                f"The backward function of {self.name} returns more derivatives than it has arguments."
+            )
+        for argument, derivative in zip(arguments, derivatives, strict=False):
+            shape = getattr(derivative, "shape", None)
+            if argument is not None and shape != argument.shape:
+                found = repr(derivative) if shape is None else f"a derivative of {describe_shape(shape)}"
+                raise InputError(
+                    f"The backward function of {self.name} returns {found} "
+                    f"for an argument of {describe_shape(argument.shape)}."
+                )
+        return derivatives

@@ -1,0 +1,48 @@
+"""What blocks ask of their arguments."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from legibly.errors import InputError
+
+Array = NDArray[Any]
+Shape = tuple[int, ...]
+
+
+def describe_shape(shape: Shape) -> str:
+    return "×".join(map(str, shape)) or "a single number"
+
+
+def require_floats(**arrays: Array) -> None:
+    """All are NumPy arrays, and all float32 or all float64."""
+    (first, reference), *_ = arrays.items()
+    for name, array in arrays.items():
+        if not isinstance(array, np.ndarray):
+            raise InputError(f"{name} must be a NumPy array, not a {type(array).__name__}.")
+        if array.dtype != np.float32 and array.dtype != np.float64:
+            raise InputError(f"{name} must be float32 or float64, not {array.dtype}.")
+        if array.dtype != reference.dtype:
+            raise InputError(f"{name} is {array.dtype} but {first} is {reference.dtype}: give both one type.")
+
+
+def require_images(**arrays: Array) -> None:
+    """All are batches of images of one floating-point type."""
+    require_floats(**arrays)
+    for name, array in arrays.items():
+        if array.ndim != 4 or array.size == 0:
+            raise InputError(
+                f"{name} must be N×H×W×C and not empty, but it is {describe_shape(array.shape)}."
+            )
+
+
+def require_shape(name: str, array: Array, shape: Shape) -> None:
+    if tuple(array.shape) != shape:
+        raise InputError(f"{name} must be {describe_shape(shape)}, but it is {describe_shape(array.shape)}.")
+
+
+def require_finite(**arrays: Array) -> None:
+    for name, array in arrays.items():
+        if not np.isfinite(array).all():
+            raise InputError(f"{name} contains NaN or infinity.")

@@ -1,0 +1,32 @@
+"""Concatenation: y has the channels of the first input, then those of the second, and so on."""
+
+import numpy as np
+
+from legibly.blocks.block import Block, Geometry
+from legibly.blocks.checks import Array, Shape, describe_shape, require_images, require_shape
+from legibly.errors import InputError
+
+
+def concatenate(*inputs: Array) -> Array:
+    """Join batches of equally large images along their channels."""
+    require_images(**{f"input {number}": x for number, x in enumerate(inputs, start=1)})
+    _geometry(*(x.shape for x in inputs))
+    return np.concatenate(inputs, axis=3)
+
+
+def concatenate_backward(*arguments: Array) -> tuple[Array, ...]:
+    """Takes the inputs and then `dy`. Each input receives its own channels of `dy`."""
+    *inputs, dy = arguments
+    require_shape("dy", dy, _geometry(*(x.shape for x in inputs)).shape)
+    return tuple(np.split(dy, np.cumsum([x.shape[3] for x in inputs[:-1]], dtype=int), axis=3))
+
+
+def _geometry(*shapes: Shape) -> Geometry:
+    if len({shape[:3] for shape in shapes}) != 1:
+        raise InputError(
+            f"Only the channels may differ in a concatenation of {' and '.join(map(describe_shape, shapes))}."
+        )
+    return Geometry((*shapes[0][:3], sum(shape[3] for shape in shapes)))
+
+
+CONCATENATE = Block("concatenate", concatenate, concatenate_backward, _geometry)

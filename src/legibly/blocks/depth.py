@@ -1,0 +1,55 @@
+"""Trading channels for resolution, by a `factor` f:
+
+    deep[n, v, u, (i·f + j)·C + c] = wide[n, v·f + i, u·f + j, c]
+
+This is ONNX's order of channels. Both directions only move values, so each is the other's backward.
+"""
+
+from legibly.blocks.block import Block, Geometry
+from legibly.blocks.checks import Array, Shape, require_images, require_shape
+from legibly.blocks.windows import expand
+from legibly.errors import InputError
+from legibly.kernels.images import Window
+
+
+def depth_to_space(x: Array, factor: int = 2) -> Array:
+    """N×H×W×f²C to N×fH×fW×C."""
+    require_images(x=x)
+    shape = _widened(x.shape, factor).shape
+    return x.reshape(*x.shape[:3], factor, -1).swapaxes(2, 3).reshape(shape)
+
+
+def depth_to_space_backward(x: Array, dy: Array, factor: int = 2) -> Array:
+    require_shape("dy", dy, _widened(x.shape, factor).shape)
+    return space_to_depth(dy, factor)
+
+
+def space_to_depth(x: Array, factor: int = 2) -> Array:
+    """N×fH×fW×C to N×H×W×f²C."""
+    require_images(x=x)
+    n, height, width, channels = _deepened(x.shape, factor).shape
+    return x.reshape(n, height, factor, width, -1).swapaxes(2, 3).reshape(n, height, width, channels)
+
+
+def space_to_depth_backward(x: Array, dy: Array, factor: int = 2) -> Array:
+    require_shape("dy", dy, _deepened(x.shape, factor).shape)
+    return depth_to_space(dy, factor)
+
+
+def _widened(x: Shape, factor: int = 2) -> Geometry:
+    (factor,) = expand("factor", factor, 1, 1)
+    if x[3] % factor**2:
+        raise InputError(f"Depth-to-space by {factor} needs a multiple of {factor**2} channels, not {x[3]}.")
+    return Geometry((x[0], x[1] * factor, x[2] * factor, x[3] // factor**2), upscale=factor)
+
+
+def _deepened(x: Shape, factor: int = 2) -> Geometry:
+    (factor,) = expand("factor", factor, 1, 1)
+    if x[1] % factor or x[2] % factor:
+        raise InputError(f"Space-to-depth by {factor} needs sides that {factor} divides, not {x[1]}×{x[2]}.")
+    square = factor, factor
+    return Geometry((x[0], x[1] // factor, x[2] // factor, x[3] * factor**2), Window(square, square))
+
+
+DEPTH_TO_SPACE = Block("depth_to_space", depth_to_space, depth_to_space_backward, _widened)
+SPACE_TO_DEPTH = Block("space_to_depth", space_to_depth, space_to_depth_backward, _deepened)

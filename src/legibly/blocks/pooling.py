@@ -1,0 +1,49 @@
+"""Max pooling: y[n, v, u, c] is the largest x[n, ·, ·, c] in a window of `size`.
+
+`stride` is the window's size unless given. Padding is never the largest value.
+"""
+
+import numpy as np
+
+from legibly.blocks.block import Block, Geometry
+from legibly.blocks.checks import Array, Shape, require_images, require_shape
+from legibly.blocks.windows import Sizes, expand, slide, taps, with_padding
+from legibly.errors import InputError
+
+
+def max_pool(x: Array, size: Sizes = 2, stride: Sizes | None = None, pad: Sizes = 0) -> Array:
+    """The largest value under each position of the window."""
+    require_images(x=x)
+    shape, window, _ = _geometry(x.shape, size, stride, pad)
+    padded, _ = with_padding(x, pad, -np.inf)
+    y = np.full(shape, -np.inf, x.dtype)
+    for _, pixels in taps(window, shape[1:3]):
+        np.maximum(y, padded[pixels], out=y)
+    return y
+
+
+def max_pool_backward(
+    x: Array, dy: Array, size: Sizes = 2, stride: Sizes | None = None, pad: Sizes = 0
+) -> Array:
+    """Hand each element of `dy` to the pixel that won its window: the first one, if several tie."""
+    require_images(x=x, dy=dy)
+    shape, window, _ = _geometry(x.shape, size, stride, pad)
+    require_shape("dy", dy, shape)
+    y = max_pool(x, size, stride, pad)
+    padded, inside = with_padding(x, pad, -np.inf)
+    dx, unclaimed = np.zeros_like(padded), np.ones(shape, bool)
+    for _, pixels in taps(window, shape[1:3]):
+        won = unclaimed & (padded[pixels] == y)
+        dx[pixels] += dy * won
+        unclaimed &= ~won
+    return dx[inside]
+
+
+def _geometry(x: Shape, size: Sizes = 2, stride: Sizes | None = None, pad: Sizes = 0) -> Geometry:
+    window, output = slide(x, size, size if stride is None else stride, pad)
+    if (np.array(expand("pad", pad, 4, 0)) >= np.repeat(window.size, 2)).any():
+        raise InputError(f"pad must be smaller than the window, not {pad!r}.")
+    return Geometry((x[0], *output, x[3]), window)
+
+
+MAX_POOL = Block("max_pool", max_pool, max_pool_backward, _geometry)

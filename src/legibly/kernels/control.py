@@ -1,0 +1,81 @@
+"""Loops, branches and variables that are decided when a kernel runs."""
+
+from collections.abc import Iterator
+from contextlib import AbstractContextManager
+from typing import Generic, TypeVar
+
+from llvmlite import ir
+
+from legibly.kernels.values import POINTER, Flag, Index, Int, Value, integer, tracing
+
+V = TypeVar("V", bound=Value)
+
+
+class Variable(Generic[V]):
+    """A value that changes from one turn of a loop to the next. It ends up in a register."""
+
+    def __init__(self, first: V) -> None:
+        self._wrap, self._kind = type(first), first.value.type
+        self._slot = stack_slot(self._kind)
+        self.set(first)
+
+    def get(self) -> V:
+        return self._wrap(tracing.builder.load(self._slot, typ=self._kind))
+
+    def set(self, new: V) -> None:
+        tracing.builder.store(new.value, self._slot)
+
+
+def stack_slot(kind: ir.Type) -> ir.Value:
+    with tracing.builder.goto_entry_block():
+        slot = tracing.builder.alloca(kind)
+    slot.type = POINTER
+    return slot
+
+
+def select(flag: Flag, yes: V, no: V) -> V:
+    return type(yes)(tracing.builder.select(flag.value, yes.value, no.value))
+
+
+def minimum(a: Int, b: Index) -> Int:
+    return select(a < b, a, integer(b))
+
+
+def when(flag: Flag) -> AbstractContextManager[None]:
+    """`with when(flag):` is `if flag:`."""
+    return tracing.builder.if_then(flag.value)
+
+
+def cases(flag: Flag) -> Iterator[bool]:
+    """Compile the body twice, for a true `flag` and for a false one, and run the one that applies."""
+    with tracing.builder.if_else(flag.value) as (then, otherwise):
+        with then:
+            yield True
+        with otherwise:
+            yield False
+
+
+def loop(stop: Index, *, start: Index = 0, step: Index = 1) -> Iterator[Int]:
+    """`range(start, stop, step)`, with the body compiled once."""
+    builder = tracing.builder
+    counter = Variable(integer(start))
+    test, body, end = (builder.append_basic_block() for _ in range(3))
+    builder.branch(test)
+    builder.position_at_end(test)
+    index = counter.get()
+    builder.cbranch((index < stop).value, body, end)
+    builder.position_at_end(body)
+    yield index
+    counter.set(index + step)
+    builder.branch(test)
+    builder.position_at_end(end)
+
+
+def blocks(total: int, size: int) -> Iterator[tuple[Int, int]]:
+    """Cover `total` with blocks, as (start, size): a loop over the whole ones, then what is left."""
+    whole = total - total % size
+    if whole:
+        for start in loop(whole, step=size):
+            yield start, size
+    if total > whole:
+        yield integer(whole), total - whole

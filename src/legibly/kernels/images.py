@@ -1,0 +1,131 @@
+"""How kernels read and write batches of images, N×H×W×C."""
+
+from collections.abc import Iterator
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from legibly.kernels.compiler import Work
+from legibly.kernels.control import loop, select
+from legibly.kernels.program import aligned
+from legibly.kernels.target import LANES
+from legibly.kernels.values import Flag, Index, Int, Pointer, Vector, integer
+
+
+class Image(NamedTuple):
+    """A view of a float32 array whose channels are adjacent in memory."""
+
+    data: Pointer
+    count: Int
+    height: Int
+    width: Int
+    image_stride: Int
+    row_stride: Int
+    row_mask: Int
+    pixel_stride: int
+    channels: int
+
+    @classmethod
+    def of(cls, array: np.ndarray, height: int | None = None) -> Self:
+        """With a `height` above its own, `array` is a ring of 2ⁿ rows that holds the latest ones."""
+        count, rows, width, channels = array.shape
+        image, row, pixel, _ = array.strides
+        rolls = height is not None and height > rows
+        sizes = count, height if rolls else rows, width, image // 4, row // 4, rows - 1 if rolls else -1
+        n, h, w, image_stride, row_stride, mask = map(Int, sizes)
+        pixel_stride = pixel // 4 if width > 1 else channels
+        return cls(Pointer(array), n, h, w, image_stride, row_stride, mask, pixel_stride, channels)
+
+    @classmethod
+    def spaced(cls, count: int, rows: int, width: int, channels: int, height: int | None = None) -> Self:
+        """A new image whose rows are an odd number of cache lines apart, so that they share no cache set."""
+        lines = -(-width * channels // 16) | 1
+        memory = aligned(count, rows, lines * 16)[:, :, : width * channels]
+        return cls.of(memory.reshape(count, rows, width, channels), height)
+
+    def split(self, sizes: list[int]) -> list[Self]:
+        """Views of consecutive groups of channels."""
+        parts = np.split(self.data.value, np.cumsum(sizes[:-1], dtype=int), axis=3)
+        return [self.of(part, self.height.value) for part in parts]
+
+    @property
+    def shape(self) -> tuple[int, int, int, int]:
+        return self.count.value, self.height.value, self.width.value, self.channels
+
+    def tiling(self, height: int, width: int) -> tuple[int, tuple[int, int]]:
+        """How many tiles of that size cover the batch, and a `Call.band` for them."""
+        across = -(-self.width.value // width)
+        return self.count.value * -(-self.height.value // height) * across, (height, across)
+
+    # The rest is for use inside kernels.
+
+    def locate(self, tile: Int, height: int, width: int) -> tuple[Int, Int, Int]:
+        """The image, top row and left column of a tile, counting in reading order."""
+        down, across = (self.height + (height - 1)) // height, (self.width + (width - 1)) // width
+        band = tile // across
+        return band // down, band % down * height, tile % across * width
+
+    def rows(self, work: Work) -> Iterator[tuple[Int, Int]]:
+        """The image and row of each item, for kernels whose items are whole rows."""
+        for item in loop(work.stop, start=work.start):
+            yield item // self.height, item % self.height
+
+    def pixel(self, n: Int, y: Int, x: Index) -> Pointer:
+        row = self.data + (n * self.image_stride + (y & self.row_mask) * self.row_stride)
+        return row + integer(x) * self.pixel_stride
+
+    def padded_pixel(self, n: Int, y: Int, x: Int, inside: bool = False) -> Pointer:
+        """Like `pixel`, but zeros beyond the edges, unless it is known to be `inside`."""
+        if inside:
+            return self.pixel(n, y, x)
+        exists = y.within(self.height) & x.within(self.width)
+        return select(exists, self.pixel(n, y, x), Pointer.zeros(self.channels))
+
+    def holds(self, y: Int, x: Int, height: int, width: int) -> Flag:
+        """Whether a rectangle lies wholly inside."""
+        return (y >= 0) & (x >= 0) & (self.height >= y + height) & (self.width >= x + width)
+
+
+class Output(NamedTuple):
+    """Where a kernel's result goes, and what is done to it on the way, while it is in registers.
+
+    Biases and an addend are added. With a `leak`, values are then multiplied by it where they are
+    not positive (a ReLU) or, if there is a `gate`, where that is not (a ReLU's backward pass).
+    """
+
+    image: Image
+    biases: Pointer | None = None
+    addend: Image | None = None
+    leak: float | None = None
+    gate: Image | None = None
+
+    def store(self, n: Int, y: Int, x: Int, channel: Index, value: Vector, count: int = LANES) -> None:
+        if self.biases is not None:
+            value += (self.biases + channel).load(count)
+        if self.addend is not None:
+            value += (self.addend.pixel(n, y, x) + channel).load(count)
+        if self.leak is not None:
+            gate = value if self.gate is None else (self.gate.pixel(n, y, x) + channel).load(count)
+            value = value.leaking(self.leak, gate)
+        (self.image.pixel(n, y, x) + channel).store(value, count)
+
+
+class Window(NamedTuple):
+    """Which input pixels make an output pixel. Each field is (down, across)."""
+
+    size: tuple[int, int]
+    stride: tuple[int, int] = (1, 1)
+    dilation: tuple[int, int] = (1, 1)
+    offset: tuple[int, int] = (0, 0)  # the padding above and to the left
+
+    def span(self, outputs: tuple[int, int] = (1, 1)) -> tuple[int, int]:
+        """The input rows and columns that so many rows and columns of output read."""
+        down, across = (
+            (outputs[axis] - 1) * self.stride[axis] + (self.size[axis] - 1) * self.dilation[axis] + 1
+            for axis in (0, 1)
+        )
+        return down, across
+
+    def corner(self, y: Int, x: Int) -> tuple[Int, Int]:
+        """The first input pixel that an output pixel reads."""
+        return y * self.stride[0] - self.offset[0], x * self.stride[1] - self.offset[1]

@@ -1,0 +1,53 @@
+"""Worker threads. Kernels release the interpreter's lock, so plain threads run side by side."""
+
+import functools
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
+from typing import TypeVar
+
+from legibly.errors import InputError
+
+T = TypeVar("T")
+_chosen: int | None = None
+
+
+def set_threads(count: int | None) -> None:
+    """Use `count` threads from now on. `None` means one for each CPU that the process may use."""
+    global _chosen
+    if count is not None and count < 1:
+        raise InputError(f"The number of threads must be 1 or more, not {count}.")
+    _chosen = count
+
+
+def thread_count() -> int:
+    if _chosen:
+        return _chosen
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@functools.cache
+def _workers(count: int) -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(count, thread_name_prefix="legibly")
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_workers.cache_clear)  # a child has none of the threads
+
+
+def in_parallel(task: Callable[[int], T], count: int) -> list[T]:
+    """`[task(0), ..., task(count - 1)]`, the first on this thread and the others on workers.
+
+    What no worker has begun by then is done here too, so tasks may themselves call this.
+    """
+    if count == 1:
+        return [task(0)]
+    workers = _workers(max(thread_count() - 1, 1))
+    futures = [workers.submit(task, index) for index in range(1, count)]
+    try:
+        results = [task(0)]
+        return results + [task(i) if f.cancel() else f.result() for i, f in enumerate(futures, start=1)]
+    finally:
+        # Even after Ctrl-C, no worker may still be writing to the caller's arrays.
+        if running := [f for f in futures if not f.done() and not f.cancel()]:
+            wait(running)

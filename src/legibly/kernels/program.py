@@ -1,0 +1,141 @@
+"""A list of kernel calls that any number of threads carry out together, without the interpreter."""
+
+import ctypes
+import functools
+import math
+import sys
+import threading
+from typing import NamedTuple
+
+import numpy as np
+from llvmlite import ir
+
+from legibly.kernels.compiler import SIGNATURE, Bound, Work, kernel
+from legibly.kernels.control import cases
+from legibly.kernels.pool import in_parallel
+from legibly.kernels.values import I64, POINTER, Flag, Int, Pointer, tracing
+
+# A piece of work is five words: code, arguments, first item, end item, and how many pieces precede it.
+_PIECE = 5
+_PIECES_PER_THREAD = 4  # so that a thread that is held up delays the others little
+_ENTRY = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_int64, ctypes.c_int64, ctypes.c_void_p)
+_local = threading.local()
+
+
+class Call(NamedTuple):
+    """A kernel, ready to run, and how its work may be divided."""
+
+    bound: Bound
+    items: int
+    grain: int = 1  # items that are best done together
+    scratch: int = 0  # floats of spare memory that a thread needs
+    band: tuple[int, int] = (1, 1)  # this many output rows are that many items
+
+
+class Program:
+    """Calls in order. Each is cut into pieces for `threads`, and starts when the one before has ended."""
+
+    def __init__(self, threads: int = 1) -> None:
+        self.threads = threads
+        self._pieces: list[int] = []
+        self._arguments: dict[int, tuple[Bound, ctypes.Array[ctypes.c_int64]]] = {}
+        self._table: ctypes.Array[ctypes.c_int64] | None = None
+        self._scratch = 0
+
+    def add(self, *calls: Call) -> None:
+        for call in calls:
+            self.add_together([(call, 0, call.items)])
+
+    def add_rows(self, call: Call, top: int, bottom: int) -> None:
+        """Only the part of `call` that makes those rows of a single image."""
+        rows, items = call.band
+        self.add_together([(call, top // rows * items, -(-bottom // rows) * items)])
+
+    def add_together(self, parts: list[tuple[Call, int, int]]) -> None:
+        """Ranges of calls that do not depend on each other."""
+        preceding, self._table = len(self._pieces) // _PIECE, None
+        for call, start, stop in parts:
+            arguments = self._bind(call.bound)
+            self._scratch = max(self._scratch, call.scratch)
+            grains = max(-(-(stop - start) // call.grain), 1)
+            count = 1 if self.threads == 1 else min(grains, self.threads * _PIECES_PER_THREAD)
+            cuts = [start + grains * piece // count * call.grain for piece in range(count)]
+            for first, end in zip(cuts, [*cuts[1:], stop], strict=True):
+                self._pieces += (call.bound.code, arguments, first, end, preceding)
+
+    def _bind(self, bound: Bound) -> int:
+        if id(bound) not in self._arguments:
+            words = (ctypes.c_int64 * len(bound.words))(*bound.words)
+            for position, array in bound.arrays:
+                words[position] = array.ctypes.data
+            self._arguments[id(bound)] = bound, words
+        return ctypes.addressof(self._arguments[id(bound)][1])
+
+    def run(self) -> None:
+        if self._table is None:
+            self._table = (ctypes.c_int64 * len(self._pieces))(*self._pieces)
+        execute, pause = _executor()
+        counters = (ctypes.c_int64 * 16)()
+        words = (ctypes.c_int64 * 3)(ctypes.addressof(self._table), ctypes.addressof(counters), pause)
+        count = len(self._pieces) // _PIECE
+        in_parallel(lambda _: execute(words, 0, count, _scratch(self._scratch)), self.threads)
+
+
+def aligned(*shape: int) -> np.ndarray:
+    """A float32 array, not yet filled, that starts on a cache line."""
+    size = math.prod(shape)
+    memory = np.empty(size + 16, np.float32)
+    start = -memory.ctypes.data % 64 // 4
+    return memory[start : start + size].reshape(shape)
+
+
+def _scratch(size: int) -> int:
+    if getattr(_local, "size", -1) < size:
+        _local.memory = aligned(size)
+        _local.memory.fill(0)
+        _local.size, _local.address = size, _local.memory.ctypes.data
+    return _local.address
+
+
+@functools.cache
+def _executor() -> tuple["ctypes._CFunctionType", int]:  # type: ignore[name-defined]
+    if sys.platform == "win32":
+        pause = ctypes.windll.kernel32.SwitchToThread
+    else:
+        pause = ctypes.CDLL(None).sched_yield
+    code = execute(Pointer(None), Pointer(None), Pointer(None)).code
+    return _ENTRY(code), ctypes.cast(pause, ctypes.c_void_p).value or 0
+
+
+@kernel
+def execute(work: Work, pieces: Pointer, counters: Pointer, pause: Pointer) -> None:
+    """Claim the next piece, wait until all that precede it are done, do it, and repeat."""
+    builder = tracing.builder
+
+    def word(base: Pointer, index: Int | int) -> ir.Value:
+        return (base + index * 2).value
+
+    def call(address: ir.Value, kind: ir.FunctionType, *arguments: ir.Value) -> None:
+        builder.call(builder.inttoptr(builder.ptrtoint(address, I64), kind.as_pointer()), arguments)
+
+    claimed, done = word(counters, 0), word(counters, 8)
+    claim, check = builder.append_basic_block(), builder.append_basic_block()
+    builder.branch(claim)
+    builder.position_at_end(claim)
+    index = Int(builder.atomic_rmw("add", claimed, I64(1), "monotonic"))
+    with builder.if_then((index < work.stop).value):
+        code, arguments, start, stop, preceding = (
+            builder.load(word(pieces, index * _PIECE + field), typ=kind)
+            for field, kind in enumerate([POINTER, POINTER, I64, I64, I64])
+        )
+        builder.branch(check)
+        builder.position_at_end(check)
+        ready: Flag = Int(builder.load_atomic(done, "acquire", 8, typ=I64)) >= Int(preceding)
+        for is_ready in cases(ready):
+            if is_ready:
+                call(code, SIGNATURE, arguments, start, stop, work.scratch.value)
+                builder.atomic_rmw("add", done, I64(1), "release")
+            else:
+                call(pause.value, ir.FunctionType(ir.VoidType(), []))
+            builder.branch(claim if is_ready else check)
+        builder.unreachable()

@@ -1,0 +1,29 @@
+"""The processor that kernels are compiled for, and the register blocks that suit it."""
+
+import os
+
+import llvmlite.binding as llvm
+
+# LEGIBLY_CPU=haswell compiles for AVX2 on a newer machine, for tests and benchmarks.
+_NAMED_FEATURES = {"haswell": "+avx2,+fma", "x86-64": "+sse2"}
+_named = os.environ.get("LEGIBLY_CPU")
+
+TRIPLE: str = llvm.get_process_triple()
+CPU: str = _named or llvm.get_host_cpu_name()
+FEATURES: str = _NAMED_FEATURES.get(_named, "") if _named else llvm.get_host_cpu_features().flatten()
+IS_X86 = TRIPLE.startswith("x86_64")
+
+_features = FEATURES.split(",")
+LANES = 16 if "+avx512f" in _features else 8 if "+avx2" in _features else 4
+REGISTERS = 16 if IS_X86 and LANES < 16 else 32
+
+
+def padded(channels: int) -> int:
+    """`channels`, rounded up to whole vectors."""
+    return -(-channels // LANES) * LANES
+
+
+def register_block(columns: int) -> tuple[int, int]:
+    """Rows and columns of the largest block of sums that stays in registers beside its operands."""
+    vectors = min(padded(columns) // LANES, REGISTERS // 8)
+    return (8 if vectors * 8 + 8 <= REGISTERS else 6), vectors * LANES

@@ -1,0 +1,69 @@
+"""The built-in networks. Each takes and gives images of `channels` channels, and keeps their size."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from legibly.network import layers
+from legibly.network.graph import Layer, Network
+
+
+def small(channels: int = 1, seed: int = 0) -> Network:
+    """The practical's first network: three layers that see 7×7 pixels."""
+    return chain([(3, 3, channels, 32), (3, 3, 32, 32), (3, 3, 32, channels)], seed)
+
+
+def large(channels: int = 1, seed: int = 0) -> Network:
+    """The practical's second network: five layers, two of them of rank 1, that see 15×15 pixels."""
+    shapes = [(5, 5, channels, 32), (3, 3, 32, 32), (1, 7, 32, 32), (7, 1, 32, 32), (3, 3, 32, channels)]
+    *body, prediction = chain(shapes, seed)
+    return Network([*body, replace(prediction, learning_rate={"biases": 0.001})])
+
+
+def chain(shapes: list[tuple[int, int, int, int]], seed: int = 0) -> Network:
+    """Convolutions with filters of these shapes, and a ReLU after each but the last."""
+    body = []
+    for number, shape in enumerate(shapes[:-1], start=1):
+        body += [layers.conv(f"conv{number}", shape, seed=seed), layers.relu(f"relu{number}")]
+    return Network([*body, layers.conv("prediction", shapes[-1], seed=seed)])
+
+
+# From the finest level to the coarsest: channels, and residual pairs on the way down and on the way up.
+_UNET_LEVELS = ((32, 1, 1), (64, 2, 2), (128, 1, 2), (128, 2, 0))
+
+
+def unet(channels: int = 1, seed: int = 0, *, outputs: int | None = None) -> Network:
+    """An encoder and decoder of 3×3 convolutions at 1/2, 1/4, 1/8 and 1/16 of the resolution.
+
+    It starts out giving almost zero, so it is best made to predict a residual.
+    """
+    body = [layers.space_to_depth("fold")]
+
+    def conv(name: str, before: int, after: int, stride: int = 1, gain: float = 0.7) -> None:
+        body.append(layers.conv(name, (3, 3, before, after), stride=stride, gain=gain, seed=seed))
+
+    def pairs(stem: str, width: int, count: int) -> None:
+        for name in (f"{stem}{letter}" for letter in "abcd"[:count]):
+            skip = body[-1].name
+            conv(f"{name}_conv1", width, width, gain=1)
+            body.append(layers.relu(f"{name}_relu"))
+            conv(f"{name}_conv2", width, width, gain=0.2)
+            body.append(layers.add(name, body[-1].name, skip))
+
+    skips: list[Layer] = []
+    width = 4 * channels
+    for level, (wider, down, _) in enumerate(_UNET_LEVELS, start=1):
+        conv(f"down{level}", width, wider, stride=1 if level == 1 else 2)
+        pairs(f"down{level}", wider, down)
+        skips.append(body[-1])
+        width = wider
+    for level, (narrower, _, up) in reversed(list(enumerate(_UNET_LEVELS[:-1], start=1))):
+        conv(f"up{level}_conv", width, 4 * narrower, gain=0.35)
+        body.append(layers.depth_to_space(f"up{level}_unfold"))
+        body.append(layers.add(f"up{level}", body[-1].name, skips[level - 1].name))
+        pairs(f"up{level}", narrower, up)
+        width = narrower
+    conv("last", width, 4 * (outputs or channels), gain=0.02)
+    return Network([*body, layers.depth_to_space("prediction")])
+
+
+ARCHITECTURES: dict[str, Callable[..., Network]] = {"small": small, "large": large, "unet": unet}

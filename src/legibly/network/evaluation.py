@@ -1,0 +1,61 @@
+"""Backpropagation, one layer at a time, keeping every tensor and derivative for inspection."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from legibly.blocks.checks import Array, require_finite, require_images, require_shape
+from legibly.errors import InputError
+from legibly.network.geometry import blaming
+from legibly.network.graph import INPUT, LABEL, Layer, Network
+
+
+@dataclass(frozen=True, repr=False)
+class Evaluation:
+    """Tensors by the name of the layer that made them, and weights by names such as `conv1.filters`."""
+
+    output: Array
+    values: dict[str, Array]
+    derivatives: dict[str, Array] = field(default_factory=dict)  # of tensors and of weights
+
+
+def evaluate(
+    network: Network, x: Array, label: Array | None = None, dy: Array | float | None = None
+) -> Evaluation:
+    """Run `network` on `x`, in the precision of `x`. Given `dy`, also find the derivatives of ⟨dy, output⟩.
+
+    A network with a loss needs a `label`, and `dy=1` then gives the derivatives of the loss.
+    """
+    require_images(x=x)
+    require_finite(x=x)
+    values = {INPUT: x}
+    if network.loss:
+        if label is None:
+            raise InputError("This network ends in a loss, so it needs a label.")
+        require_images(x=x, label=label)
+        require_finite(label=label)
+        values[LABEL] = label
+
+    def arguments(layer: Layer) -> list[Array]:
+        weights = (array.astype(x.dtype, copy=False) for array in layer.weights.values())
+        return [*(values[name] for name in layer.inputs), *weights]
+
+    for layer in network:
+        with blaming(layer):
+            values[layer.name] = np.asarray(layer.block.forward(*arguments(layer), **layer.options), x.dtype)
+    output = values[network.output]
+    if dy is None:
+        return Evaluation(output, values)
+
+    derivatives = {network.output: np.asarray(dy, x.dtype)}
+    require_shape("dy", derivatives[network.output], output.shape)
+    for layer in reversed(network.layers):
+        names = [*layer.inputs, *(f"{layer.name}.{name}" for name in layer.weights)]
+        with blaming(layer):
+            parts = layer.block.derivatives(arguments(layer), derivatives[layer.name], layer.options)
+            if missing := [name for name in names[len(parts) :] if name != LABEL]:
+                raise InputError(f"The backward function returns no derivative for {missing[0]}.")
+        for name, part in zip(names, parts, strict=False):
+            # A tensor that several layers read receives the sum of what they send back.
+            derivatives[name] = np.asarray(part + derivatives[name] if name in derivatives else part, x.dtype)
+    return Evaluation(output, values, derivatives)

@@ -1,0 +1,107 @@
+"""What follows from a network's layers alone: shapes, strides, receptive fields and cost."""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from fractions import Fraction
+from typing import NamedTuple
+
+import numpy as np
+
+from legibly.blocks import CONCATENATE, CONV, DEPTH_TO_SPACE, MAX_POOL, SPACE_TO_DEPTH, Geometry
+from legibly.blocks.checks import Shape
+from legibly.blocks.windows import expand
+from legibly.errors import InputError
+from legibly.network.graph import INPUT, LABEL, Layer, Network
+
+
+class Field(NamedTuple):
+    """Along one axis, the input pixels that a tensor's pixel p can depend on: step · p + (first..last)."""
+
+    step: Fraction = Fraction(1)
+    first: Fraction = Fraction(0)
+    last: Fraction = Fraction(0)
+
+    @property
+    def size(self) -> int:
+        return math.ceil(self.last - self.first) + 1
+
+
+@contextmanager
+def blaming(layer: Layer) -> Iterator[None]:
+    """Say in which layer an error arose."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"In layer {layer.name!r}: {error}") from None
+
+
+def geometries(network: Network, shape: Shape) -> dict[str, Geometry]:
+    """The geometry of every tensor, for an input of `shape`. A block without one is tried on zeros."""
+    found = {INPUT: Geometry(tuple(shape))}
+    for layer in network:
+        shapes = [found[layer.inputs[0] if name == LABEL else name].shape for name in layer.inputs]
+        weights = layer.weights.values()
+        with blaming(layer):
+            if layer.block.geometry:
+                found[layer.name] = layer.block.geometry(
+                    *shapes, *(w.shape for w in weights), **layer.options
+                )
+            else:
+                with np.errstate(all="ignore"):
+                    y = layer.block.forward(
+                        *(np.zeros(s, np.float32) for s in shapes), *weights, **layer.options
+                    )
+                found[layer.name] = Geometry(np.shape(y))
+    return found
+
+
+def fields(network: Network, found: dict[str, Geometry], axis: int) -> dict[str, Field]:
+    """The receptive field of every tensor, down (axis 0) or across (axis 1)."""
+    result = {INPUT: Field(), LABEL: Field()}
+    for layer in network:
+        _, window, upscale = found[layer.name]
+        steps, firsts, lasts = zip(*(result[name] for name in layer.inputs), strict=True)
+        step = steps[0]
+        first = min(firsts) - step * (window.offset[axis] + 1 - Fraction(1, upscale))
+        last = max(lasts) + step * (window.span()[axis] - 1 - window.offset[axis])
+        result[layer.name] = Field(step * window.stride[axis] / upscale, first, last)
+    return result
+
+
+def total_stride(network: Network) -> int:
+    """Shifting the input by a multiple of this shifts every tensor by whole pixels."""
+    steps = {INPUT: [Fraction(1)] * 2}
+    for layer in network:
+        steps[layer.name] = [a * b for a, b in zip(steps[layer.inputs[0]], _stride(layer), strict=True)]
+    return math.lcm(*(step.numerator for pair in steps.values() for step in pair))
+
+
+def input_channels(network: Network) -> int:
+    """The number of channels that the first convolution asks of the input, or 1 if there is none."""
+    share = {INPUT: Fraction(1)}
+    for layer in network.without_loss():
+        if layer.block is CONV:
+            return max(int(layer.weights["filters"].shape[2] / share[layer.inputs[0]]), 1)
+        folds = layer.block in (SPACE_TO_DEPTH, DEPTH_TO_SPACE)
+        total = sum(map(share.__getitem__, layer.inputs if layer.block is CONCATENATE else layer.inputs[:1]))
+        share[layer.name] = Fraction(total) * (math.prod(_stride(layer)) if folds else 1)
+    return 1
+
+
+def multiply_adds(network: Network, found: dict[str, Geometry]) -> float:
+    """The convolutions' multiply-adds for each pixel of input, counted by the direct method."""
+    convolutions = (layer for layer in network if layer.block is CONV)
+    total = sum(math.prod(found[c.name].shape[:3]) * c.weights["filters"].size for c in convolutions)
+    return total / math.prod(found[INPUT].shape[:3])
+
+
+def _stride(layer: Layer) -> list[Fraction]:
+    options = layer.options
+    if layer.block in (SPACE_TO_DEPTH, DEPTH_TO_SPACE):
+        (factor,) = expand("factor", options.get("factor", 2), 1, 1)
+        return [Fraction(factor) ** (1 if layer.block is SPACE_TO_DEPTH else -1)] * 2
+    stride = 1
+    if layer.block in (CONV, MAX_POOL):
+        stride = options.get("stride") or (options.get("size", 2) if layer.block is MAX_POOL else 1)
+    return [Fraction(step) for step in expand("stride", stride, 2, 1)]

@@ -1,0 +1,95 @@
+"""The loss of a batch and its gradients, with the images shared out among the threads."""
+
+import numpy as np
+
+from legibly.blocks.checks import Array, Shape, require_finite, require_images
+from legibly.errors import InputError
+from legibly.kernels.pool import in_parallel, thread_count
+from legibly.kernels.program import aligned
+from legibly.network.backward import Passes
+from legibly.network.evaluation import evaluate
+from legibly.network.graph import LABEL, Network
+from legibly.network.plan import has_kernels
+from legibly.network.runner import images_at_once
+
+
+class Gradients:
+    """`loss, gradients = Gradients(network)(x, label)`, for a float32 network that ends in a loss.
+
+    Both are sums over the batch, and the loss must be such a sum: it is called on a few images at a
+    time. The weights may be changed in place between calls. Gradients are named as in
+    `network.weights`, and the next call overwrites them.
+    """
+
+    def __init__(self, network: Network, fuse: bool = True) -> None:
+        if not network.loss:
+            raise InputError("The network has no loss. Add one with `with_loss`.")
+        if not all(w.dtype == np.float32 and w.flags.c_contiguous for w in network.weights.values()):
+            raise InputError("The weights must be contiguous float32 arrays, as `network.copy()` makes them.")
+        self.network, self._loss, self._body, self._fuse = network, network.loss, network.without_loss(), fuse
+        plain_loss = self._loss.inputs == (self._body.output, LABEL) and not self._loss.weights
+        self._has_kernels = has_kernels(self._body) and plain_loss and bool(network.weights)
+        self._workers: list[_Worker] = []
+
+    def __call__(self, x: Array, label: Array) -> tuple[float, dict[str, Array]]:
+        require_images(x=x, label=label)
+        require_finite(x=x, label=label)
+        if len(x) != len(label):
+            raise InputError(f"{len(x)} images need {len(x)} labels, not {len(label)}.")
+        if not self._has_kernels or x.dtype != np.float32:
+            result = evaluate(self.network, x, label, dy=1)
+            return float(result.output), {name: result.derivatives[name] for name in self.network.weights}
+
+        threads = min(thread_count(), len(x))
+        self._workers += [_Worker(self._body, self._fuse) for _ in range(threads - len(self._workers))]
+        workers, group = self._workers[:threads], images_at_once(self._body, x.shape, threads)
+
+        def work(index: int) -> float:
+            # Fixed shares make the sums, and so the rounding, the same in every run.
+            start, stop = (len(x) * edge // threads for edge in (index, index + 1))
+            workers[index].memory.fill(0)
+            parts = (slice(first, min(first + group, stop)) for first in range(start, stop, group))
+            return sum(self._accumulate(workers[index], x[part], label[part]) for part in parts)
+
+        def add_up(index: int) -> None:
+            total, *others = (np.array_split(worker.memory, adders)[index] for worker in workers)
+            for other in others:
+                total += other
+
+        loss = sum(in_parallel(work, threads))
+        adders = min(workers[0].memory.size // 100_000 + 1, threads)
+        in_parallel(add_up, adders)
+        return loss, {name: workers[0].gradients[name] for name in self.network.weights}
+
+    def _accumulate(self, worker: "_Worker", x: Array, label: Array) -> float:
+        passes, block, options = worker.passes(x.shape), self._loss.block, self._loss.options
+        passes.input[...] = x
+        passes.forward.run()
+        with np.errstate(all="ignore"):  # a run that diverges shows in the loss
+            loss = float(block.forward(passes.output, label, **options))
+            passes.dy[...] = block.derivatives([passes.output, label], np.ones((), np.float32), options)[0]
+        passes.backward.run()
+        return loss
+
+
+class _Worker:
+    """One thread's sums of gradients, and its compiled passes for the latest shapes."""
+
+    def __init__(self, network: Network, fuse: bool) -> None:
+        self._network, self._fuse = network, fuse
+        sizes = {name: array.size for name, array in network.weights.items()}
+        starts = np.cumsum([0, *(-(-size // 16) * 16 for size in sizes.values())])
+        self.memory = aligned(starts[-1])
+        self._parts = {
+            name: self.memory[start : start + sizes[name]] for name, start in zip(sizes, starts, strict=False)
+        }
+        self._passes: dict[Shape, Passes] = {}
+        self.gradients: dict[str, Array] = {}
+
+    def passes(self, shape: Shape) -> Passes:
+        if shape not in self._passes:
+            if len(self._passes) > 2:
+                del self._passes[next(iter(self._passes))]
+            self._passes[shape] = Passes(self._network, shape, self._parts, self._fuse)
+            self.gradients = self._passes[shape].gradients
+        return self._passes[shape]

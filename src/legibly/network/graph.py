@@ -1,0 +1,92 @@
+"""A network as plain data: named layers, what each reads, and arrays of weights."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from legibly.blocks import Block
+from legibly.blocks.checks import Array
+from legibly.errors import InputError
+
+INPUT, LABEL = "input", "label"  # the two tensors that no layer makes
+
+
+@dataclass(frozen=True, eq=False)
+class Layer:
+    """A block in its place. Its output has the layer's name.
+
+    With no `inputs` it reads the layer before it. `learning_rate` and `weight_decay` hold
+    multipliers by the name of the weight, and are 1 for a weight that they do not name.
+    """
+
+    name: str
+    block: Block
+    inputs: tuple[str, ...] = ()
+    weights: dict[str, Array] = field(default_factory=dict)
+    options: dict[str, Any] = field(default_factory=dict)
+    learning_rate: dict[str, float] = field(default_factory=dict)
+    weight_decay: dict[str, float] = field(default_factory=dict)
+
+
+class Network:
+    """Layers in an order in which they can run: a chain, or any graph. The last one is the output."""
+
+    def __init__(self, layers: Iterable[Layer]) -> None:
+        connected: dict[str, Layer] = {}
+        previous = INPUT
+        for layer in layers:
+            if layer.name in (INPUT, LABEL, *connected):
+                raise InputError(f"The name {layer.name!r} is taken: each layer needs its own.")
+            inputs = tuple(layer.inputs) or (previous,)
+            if unknown := [name for name in inputs if name not in (INPUT, LABEL, *connected)]:
+                raise InputError(f"Layer {layer.name!r} reads {unknown[0]!r}, which no earlier layer makes.")
+            connected[layer.name], previous = replace(layer, inputs=inputs), layer.name
+        self.layers = tuple(connected.values())
+        if not self.layers or LABEL in self.layers[0].inputs:
+            raise InputError("A network needs at least one layer before its loss.")
+        read = {name for layer in self.layers for name in layer.inputs}
+        for layer in self.layers[:-1]:
+            if LABEL in layer.inputs:
+                raise InputError(f"Layer {layer.name!r} reads the label, so it is a loss and must come last.")
+            if layer.name not in read:
+                raise InputError(f"Nothing reads layer {layer.name!r}.")
+
+    def __getitem__(self, name: str) -> Layer:
+        return {layer.name: layer for layer in self.layers}[name]
+
+    def __iter__(self) -> Iterator[Layer]:
+        return iter(self.layers)
+
+    def __repr__(self) -> str:
+        return f"Network({', '.join(layer.name for layer in self)})"
+
+    @property
+    def output(self) -> str:
+        return self.layers[-1].name
+
+    @property
+    def loss(self) -> Layer | None:
+        return self.layers[-1] if LABEL in self.layers[-1].inputs else None
+
+    @property
+    def weights(self) -> dict[str, Array]:
+        """Every array of weights, not copied, by a name such as `conv1.filters`."""
+        return {f"{layer.name}.{name}": array for layer in self for name, array in layer.weights.items()}
+
+    def with_loss(self, loss: Block, **options: Any) -> "Network":
+        """The same weights with `loss` as the last layer, in place of any loss that was there."""
+        body = self.without_loss()
+        return Network([*body, Layer("loss", loss, (body.output, LABEL), options=options)])
+
+    def without_loss(self) -> "Network":
+        return Network(self.layers[:-1]) if self.loss else self
+
+    def copy(self, dtype: DTypeLike = np.float32) -> "Network":
+        """The same network with weights of its own."""
+        return Network(
+            replace(layer, weights={name: np.array(w, dtype, order="C") for name, w in layer.weights.items()})
+            for layer in self
+        )

@@ -1,0 +1,102 @@
+"""A trained network together with all that must be done to pixels before and after it."""
+
+import functools
+import hashlib
+import json
+import math
+from dataclasses import dataclass
+from typing import Any, Literal, TypeVar, get_args
+
+import numpy as np
+
+from legibly.blocks.checks import Array, describe_shape, require_finite, require_images
+from legibly.errors import InputError
+from legibly.network.geometry import input_channels
+from legibly.network.graph import Network
+from legibly.network.runner import Runner
+
+Prediction = Literal["image", "residual", "noise"]
+Tensor = TypeVar("Tensor", bound=Any)  # a NumPy array or a PyTorch tensor
+
+
+@dataclass(frozen=True)
+class Preprocessing:
+    """How images in 0..1 relate to what a network reads and writes."""
+
+    value_range: tuple[float, float] = (-1, 0)  # black and white; with white at 0, zero padding is paper
+    predicts: Prediction = "image"  # or what to add to the input (residual), or to take from it (noise)
+    restores: bool = False  # whether pages go through `legibly.restore`, which evens out light and judges
+
+    def __post_init__(self) -> None:
+        if len(self.value_range) != 2 or not math.isfinite(self._scale) or not self._scale:
+            raise InputError(
+                f"value_range must be two different numbers, black and white, not {self.value_range}."
+            )
+        if self.predicts not in get_args(Prediction):
+            raise InputError(f"predicts must be 'image', 'residual' or 'noise', not {self.predicts!r}.")
+
+    @property
+    def _scale(self) -> float:
+        return float(self.value_range[1] - self.value_range[0])
+
+    def encode(self, x: Tensor) -> Tensor:
+        """The network's input."""
+        return x * self._scale + float(self.value_range[0])
+
+    def label(self, x: Tensor, target: Tensor) -> Tensor:
+        """What the network should give for `x`, so that the result is `target`."""
+        if self.predicts == "image":
+            return self.encode(target)
+        return (target - x[..., : target.shape[-1]]) * self._signed_scale
+
+    def decode(self, x: Tensor, output: Tensor) -> Tensor:
+        """The result in 0..1. A residual belongs to the first channels of `x`, if that has more."""
+        if self.predicts == "image":
+            return (output - float(self.value_range[0])) / self._scale
+        return x[..., : output.shape[-1]] + output / self._signed_scale
+
+    @property
+    def _signed_scale(self) -> float:
+        return self._scale if self.predicts == "residual" else -self._scale
+
+
+class Model:
+    """`model(x)` takes and gives N×H×W×C float32, with black at 0 and white at 1. It does not clip.
+
+    A model has its own read-only copy of the weights, without the loss. Threads may share it.
+    """
+
+    def __init__(self, network: Network, preprocessing: Preprocessing | None = None) -> None:
+        self.network = network.without_loss().copy()
+        self.preprocessing = preprocessing or Preprocessing()
+        for array in self.network.weights.values():
+            array.flags.writeable = False
+        self.channels = input_channels(self.network)
+        self._runner = Runner(self.network)
+
+    def __call__(self, x: Array) -> Array:
+        require_images(x=x)
+        require_finite(x=x)
+        if x.shape[3] != self.channels and all(layer.block.geometry for layer in self.network):
+            raise InputError(f"This model takes N×H×W×{self.channels}, not {describe_shape(x.shape)}.")
+        return self._runner(
+            x.astype(np.float32, copy=False), self.preprocessing.encode, self.preprocessing.decode
+        )
+
+    def __repr__(self) -> str:
+        return f"Model({len(self.network.layers)} layers, {self.preprocessing})"
+
+    @functools.cached_property
+    def digest(self) -> str:
+        """The SHA-256 of the layers, weights and preprocessing, in hexadecimal."""
+        digest = hashlib.sha256(describe_as_json(self.network, self.preprocessing).encode())
+        for array in self.network.weights.values():
+            digest.update(array.data)
+        return digest.hexdigest()
+
+
+def describe_as_json(network: Network, preprocessing: Preprocessing) -> str:
+    """Everything but the values of the weights."""
+    layers = [{**vars(layer), "block": layer.block.name, "weights": list(layer.weights)} for layer in network]
+    settings = {**vars(preprocessing), "value_range": [float(end) for end in preprocessing.value_range]}
+    return json.dumps({"preprocessing": settings, "layers": layers}, default=lambda value: value.tolist())

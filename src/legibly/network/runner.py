@@ -1,0 +1,148 @@
+"""Runs a network on images of any size, in bounded memory and on every thread."""
+
+import itertools
+import math
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from legibly.blocks.checks import Array, Shape
+from legibly.kernels.pool import in_parallel, thread_count
+from legibly.network.evaluation import evaluate
+from legibly.network.geometry import fields, geometries, total_stride
+from legibly.network.graph import Network
+from legibly.network.inference import Inference, Prepared
+from legibly.network.plan import has_kernels
+from legibly.network.tiling import Span, spans
+import os
+
+T = TypeVar("T")
+
+STRIP = int(os.environ.get("STRIP", 288))  # columns whose latest rows fit in one core's cache, at 32 channels
+LARGEST_TILE = 4096  # pixels a side
+LARGEST_UNFUSED_TILE = 512  # when every tensor is kept whole
+HALO_SHARE = 16  # a thread has a tile to itself only if that is this many halos long
+
+
+class Layout(NamedTuple):
+    """How a batch is divided."""
+
+    images: int  # at a time
+    rows: list[Span]
+    columns: list[Span]
+    together: bool  # all threads work on one tile, not each on its own
+
+
+def images_at_once(network: Network, shape: Shape, threads: int) -> int:
+    """Few enough to stay in cache, but enough to pay for reading the weights."""
+    pixels = sum(array.size for array in network.weights.values()) // 32
+    return max(min(pixels // (shape[1] * shape[2]), -(-shape[0] // threads)), 1)
+
+
+class Runner:
+    """Keeps the compiled passes of a network whose weights no longer change."""
+
+    def __init__(self, network: Network) -> None:
+        self.network, self.stride = network, total_stride(network)
+        self._has_kernels = has_kernels(network)
+        self._prepared: Prepared = {}
+        self._idle: deque[tuple[tuple[Shape, int], Inference]] = deque()
+
+    def __call__(
+        self, x: Array, encode: Callable[[Array], Array], decode: Callable[[Array, Array], Array]
+    ) -> Array:
+        """decode(x, network(encode(x))), for an `encode` and a `decode` that work pixel by pixel.
+
+        Zeros are added below and to the right of the encoded image, up to a multiple of the stride.
+        """
+        count, height, width, channels = x.shape
+        padded = count, *(-(-side // self.stride) * self.stride for side in (height, width)), channels
+        found = geometries(self.network, padded)
+        shape = found[self.network.output].shape
+        if shape[:3] != padded[:3] or not all(layer.block.geometry for layer in self.network):
+            with self._running(encode(x), padded, thread_count()) as y:
+                scale = max(shape[1] // padded[1], 1)
+                return np.array(decode(x, y[:, : height * scale, : width * scale]))
+
+        reach = max(
+            max(-f.first, f.last)
+            for f in (fields(self.network, found, a)[self.network.output] for a in (0, 1))
+        )
+        layout = self._layout(padded, math.ceil(reach / self.stride) * self.stride)
+        result = np.empty((count, height, width, shape[3]), np.float32)
+        tiles = deque(itertools.product(range(0, count, layout.images), layout.rows, layout.columns))
+        threads = thread_count()
+
+        def work(_: int) -> None:
+            try:
+                for first, rows, columns in _draining(tiles):
+                    images = slice(first, first + layout.images)
+                    tile, target = x[images, rows.read, columns.read], (images, rows.write, columns.write)
+                    size = (
+                        len(tile),
+                        rows.read.stop - rows.read.start,
+                        columns.read.stop - columns.read.start,
+                        channels,
+                    )
+                    with self._running(encode(tile), size, threads if layout.together else 1) as y:
+                        inside = y[:, : tile.shape[1], : tile.shape[2]]
+                        result[target] = decode(x[target], inside[:, rows.keep, columns.keep])
+            finally:
+                tiles.clear()  # after an error, the others stop too
+
+        in_parallel(work, 1 if layout.together else min(threads, len(tiles)))
+        return result
+
+    def _layout(self, shape: Shape, halo: int) -> Layout:
+        count, height, width, _ = shape
+        threads, least = thread_count(), max(HALO_SHARE * halo, 64)
+
+        def cut(size: int, longest: int) -> list[Span]:
+            return spans(size, -(-size // max(longest - 2 * halo, 2 * halo)), halo, self.stride)
+
+        if not self._has_kernels:
+            return Layout(1, cut(height, LARGEST_UNFUSED_TILE), cut(width, LARGEST_UNFUSED_TILE), True)
+        images = images_at_once(self.network, shape, threads)
+        columns = cut(width, min(max(STRIP, 2 * least), LARGEST_TILE))
+        jobs = -(-count // images) * len(columns)
+        for parts in range(len(cut(height, LARGEST_TILE)), max(height // least, 1) + 1):
+            if jobs * parts % threads == 0 or jobs * parts >= 8 * threads:
+                return Layout(images, spans(height, parts, halo, self.stride), columns, False)
+        return Layout(
+            images_at_once(self.network, shape, 1), cut(height, LARGEST_TILE), cut(width, LARGEST_TILE), True
+        )
+
+    @contextmanager
+    def _running(self, x: Array, shape: Shape, threads: int) -> Iterator[Array]:
+        """The network's output for `x`, padded to `shape`. It is valid until the context ends."""
+        if not self._has_kernels:
+            yield evaluate(
+                self.network, np.pad(x, [(0, a - b) for a, b in zip(shape, x.shape, strict=True)])
+            ).output
+            return
+        inference = self._take((shape, threads)) or Inference(self.network, shape, threads, self._prepared)
+        inference.input[:, : x.shape[1], : x.shape[2]] = x
+        inference.input[:, x.shape[1] :] = inference.input[:, :, x.shape[2] :] = 0
+        inference.run()
+        yield inference.output
+        self._idle.append(((shape, threads), inference))
+        for _ in range(len(self._idle) - 2 * thread_count() // threads):
+            with suppress(IndexError):
+                self._idle.popleft()
+
+    def _take(self, key: tuple[Shape, int]) -> Inference | None:
+        for entry in self._idle.copy():
+            if entry[0] == key:
+                with suppress(ValueError):  # another thread was quicker
+                    self._idle.remove(entry)
+                    return entry[1]
+        return None
+
+
+def _draining(queue: deque[T]) -> Iterator[T]:
+    with suppress(IndexError):
+        while True:
+            yield queue.popleft()

@@ -1,0 +1,100 @@
+"""Model files: safetensors, with the layers and the preprocessing as JSON in its metadata."""
+
+import json
+from collections.abc import Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save as serialize
+
+from legibly.blocks import BUILT_IN, Block
+from legibly.blocks.checks import Array, require_finite
+from legibly.errors import InputError
+from legibly.files.atomic import writing
+from legibly.network.geometry import geometries, total_stride
+from legibly.network.graph import Layer, Network
+from legibly.network.model import Model, Prediction, Preprocessing, describe_as_json
+
+FORMAT_VERSION = 1
+SHIPPED = Path(__file__).parents[1] / "shipped.safetensors"
+
+
+def save(model: Model, path: str | PathLike[str], *, half: bool = False) -> None:
+    """Write a model file. With `half` the weights are rounded to float16, for half the size."""
+    weights = {name: w.astype(np.float16) if half else w for name, w in model.network.weights.items()}
+    require_finite(**weights)
+    metadata = {
+        "format_version": str(FORMAT_VERSION),
+        "legibly": describe_as_json(model.network, model.preprocessing),
+    }
+    with writing(Path(path)) as temporary:
+        temporary.write_bytes(serialize(weights, metadata))
+
+
+def load(
+    path: str | PathLike[str] | None = None,
+    *,
+    blocks: Mapping[str, Block] | None = None,
+    value_range: tuple[float, float] | None = None,
+    predicts: Prediction | None = None,
+) -> Model:
+    """Read a model file or a MatConvNet `.mat`; with no `path`, the model that Legibly ships.
+
+    `blocks` supplies the user's own blocks by name. `value_range` and `predicts` are for a `.mat`,
+    which does not record them.
+    """
+    path = SHIPPED if path is None else Path(path)
+    if path.is_dir():
+        path /= "model.safetensors"  # a run's folder
+    if not path.is_file():
+        raise InputError(f"There is no model file at {path}.")
+    if path.suffix.lower() == ".mat":
+        from legibly.network.matconvnet import read_matconvnet
+
+        return read_matconvnet(path, value_range, predicts)
+    if value_range or predicts:
+        raise InputError(f"{path} records its own value range and what it predicts, so leave those out.")
+    try:
+        return _read(path, {**(blocks or {}), **BUILT_IN})
+    except InputError as error:
+        raise InputError(f"{path} cannot be used. {error}") from None
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error}.") from None
+    except (
+        SafetensorError,
+        ValueError,
+        TypeError,
+        LookupError,
+        AttributeError,
+        ArithmeticError,
+        RecursionError,
+    ):
+        raise InputError(f"{path} is damaged, or is not a Legibly model.") from None
+
+
+def _read(path: Path, blocks: Mapping[str, Block]) -> Model:
+    with safe_open(path, "numpy") as file:
+        metadata = file.metadata()
+        if int(metadata["format_version"]) > FORMAT_VERSION:
+            raise InputError("A later version of Legibly wrote it: upgrade to open it.")
+        weights = {name: file.get_tensor(name).astype(np.float32, copy=False) for name in file.keys()}  # noqa: SIM118
+    require_finite(**weights)
+    description = json.loads(metadata["legibly"])
+    settings = description["preprocessing"]
+    network = Network(_layer(entry, weights, blocks) for entry in description["layers"])
+    model = Model(network, Preprocessing(**{**settings, "value_range": tuple(settings["value_range"])}))
+    if all(layer.block.geometry for layer in network):
+        side = 1024 * total_stride(network)
+        geometries(model.network, (1, side, side, model.channels))  # raises if the layers do not fit together
+    return model
+
+
+def _layer(entry: dict[str, Any], weights: dict[str, Array], blocks: Mapping[str, Block]) -> Layer:
+    name, block = entry["name"], entry["block"]
+    if block not in blocks:
+        raise InputError(f"It needs the block {block!r}: pass it to `load` as blocks={{{block!r}: ...}}.")
+    own = {key: weights.pop(f"{name}.{key}") for key in entry["weights"]}
+    return Layer(**{**entry, "block": blocks[block], "inputs": tuple(entry["inputs"]), "weights": own})

@@ -1,0 +1,25 @@
+"""Cutting an image into overlapping tiles whose results join without a seam."""
+
+from typing import NamedTuple
+
+
+class Span(NamedTuple):
+    """One tile, along one axis."""
+
+    read: slice  # of the image
+    keep: slice  # of the tile: what its halo leaves
+    write: slice  # of the image
+
+
+def spans(size: int, count: int, halo: int, stride: int) -> list[Span]:
+    """Up to `count` equally long tiles that cover `size`. `size` and `halo` are multiples of `stride`."""
+    length = -(-(size + 2 * halo * (count - 1)) // (count * stride)) * stride
+    if length >= size:
+        return [Span(slice(0, size), slice(0, size), slice(0, size))]
+    result, done = [], 0
+    while done < size:
+        start = min(max(done - halo, 0), size - length)
+        end = size if start + length == size else start + length - halo
+        result.append(Span(slice(start, start + length), slice(done - start, end - start), slice(done, end)))
+        done = end
+    return result
