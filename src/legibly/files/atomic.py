@@ -7,20 +7,20 @@ from pathlib import Path
 
 from legibly.errors import OutputError
 
+_GROUP, _OTHERS = 0o060, 0o006
+
 
 @contextmanager
-def writing(path: Path, like: Path | None = None) -> Iterator[Path]:
+def writing(path: Path, like: Path | None = None, suffix: str | None = None) -> Iterator[Path]:
     """Yield an empty file in the folder of `path`, and rename it over `path` on success.
 
-    The file is hidden, and ends in the same suffix. With `like`, it is at no time more readable
-    to others than that file.
+    The file is hidden, and ends in `suffix` or else in that of `path`. With `like`, it is at no
+    time more readable to others than that file.
     """
-    temporary = path.with_name(f".legibly-{os.urandom(6).hex()}{path.suffix}")
+    temporary = path.with_name(f".legibly-{os.urandom(6).hex()}{suffix or path.suffix}")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        temporary.touch(0o666 if like is None else like.stat().st_mode & 0o066 | 0o600, exist_ok=False)
-        if like is not None and temporary.stat().st_gid != like.stat().st_gid:
-            temporary.chmod(0o600 | _for_everyone(temporary.stat().st_mode))
+        temporary.touch(0o666 if like is None else _mode_like(like, path.parent), exist_ok=False)
         yield temporary
         with temporary.open("rb+") as file:
             os.fsync(file.fileno())  # else a power cut can leave the name without the contents
@@ -32,6 +32,15 @@ def writing(path: Path, like: Path | None = None) -> Iterator[Path]:
             temporary.unlink()
 
 
-def _for_everyone(mode: int) -> int:
-    """The rights that both the group and the others have, which are safe to give another group."""
-    return (mode >> 3 & mode & 0o7) * 0o11
+def _mode_like(source: Path, folder: Path) -> int:
+    """The rights for a new file in `folder` that let in nobody who cannot read `source`."""
+    status, place = source.stat(), folder.stat()
+    mode = status.st_mode
+    # A new file's group is the folder's or ours, depending on the system.
+    if not status.st_gid == place.st_gid == getattr(os, "getegid", lambda: status.st_gid)():
+        mode = (mode >> 3 & mode & _OTHERS) * 0o11
+    # A file is also private through the folders it lies in, unless the new one lies in them too.
+    shared = {folder.resolve(), *folder.resolve().parents}
+    if any(not parent.stat().st_mode & 0o001 for parent in set(source.resolve().parents) - shared):
+        mode = 0
+    return mode & (_GROUP | _OTHERS) | 0o600

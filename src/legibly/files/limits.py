@@ -5,9 +5,8 @@ from legibly.errors import InputError
 MAX_PIXELS = 250_000_000
 
 
-def check_size(name: object, width: int, height: int) -> None:
-    """Refuse a page that is too large."""
-    if width * height > MAX_PIXELS:
-        raise InputError(
-            f"{name} has a page of {width}×{height} pixels, over the limit of {MAX_PIXELS // 10**6} million."
-        )
+def check_size(name: object, *pictures: tuple[int, int]) -> None:
+    """Refuse a page whose pictures, each a width and a height, are too large together."""
+    pixels = sum(width * height for width, height in pictures)
+    if pixels > MAX_PIXELS:
+        raise InputError(f"{name} has a page of {pixels:,} pixels, and the limit is {MAX_PIXELS:,}.")

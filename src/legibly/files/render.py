@@ -37,6 +37,6 @@ def render_page(path: Path, index: int, dpi: float) -> NDArray[np.uint8]:
     """Page `index`, counted from 0, as H×W grey."""
     with _opened(path) as pdf, closing(pdf[index]) as page:
         width, height = (round(points * dpi / 72) for points in page.get_size())
-        check_size(path, width, height)
+        check_size(path, (width, height))
         with closing(page.render(scale=dpi / 72, grayscale=True)) as bitmap:
             return np.array(bitmap.to_numpy()).reshape(bitmap.height, bitmap.width)

@@ -1,0 +1,134 @@
+"""`legibly deblur`."""
+
+import json
+import sys
+from collections import Counter
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from legibly.cli.progress import printable, progress_bar
+from legibly.errors import InputError
+
+if TYPE_CHECKING:
+    from legibly.jobs import FileResult, Task
+
+
+def deblur(
+    inputs: Annotated[
+        list[str], typer.Argument(metavar="INPUT...", help="Images, PDFs or folders; - for standard input.")
+    ],
+    output: Annotated[
+        str | None,
+        typer.Option(
+            "--output", "-o", help="A file, a folder, or - for standard output. Default: beside the input."
+        ),
+    ] = None,
+    model: Annotated[Path | None, typer.Option(help="A model file. Default: the shipped model.")] = None,
+    clean: Annotated[bool, typer.Option("--clean", help="Make the paper white.")] = False,
+    guess: Annotated[
+        bool, typer.Option("--guess", help="Draw the guess even where it is unreliable.")
+    ] = False,
+    pages: Annotated[str | None, typer.Option(help="Restore only these pages, such as 1-3,7.")] = None,
+    password: Annotated[str, typer.Option(envvar="LEGIBLY_PASSWORD", help="For encrypted PDFs.")] = "",
+    void_signatures: Annotated[
+        bool, typer.Option("--void-signatures", help="Change signed PDFs too.")
+    ] = False,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace existing outputs, never originals.")
+    ] = False,
+    check: Annotated[bool, typer.Option("--check", help="Give verdicts, and write no images.")] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print a line of JSON for each page.")] = False,
+    report: Annotated[Path | None, typer.Option(help="Write a CSV file with a row for each page.")] = None,
+    threads: Annotated[int | None, typer.Option(min=1, help="Default: one for each core.")] = None,
+) -> None:
+    """Make the text in images and PDFs sharp.
+
+    Exits with 0 if all went well, 1 if a file or page failed, and 2 if the work could not start.
+    """
+    from legibly import jobs, network
+    from legibly.jobs.planning import PIPE
+    from legibly.restore import Settings, Verdict
+
+    options = jobs.Options(
+        Settings(clean=clean, guess=guess), pages, password, overwrite, void_signatures, check
+    )
+    if output is None and inputs == [PIPE]:
+        output = PIPE
+    if output == PIPE and not check and (as_json or sys.stdout.isatty()):
+        raise InputError("Standard output is taken by --json or is a terminal. Name an output with -o.")
+    if threads:
+        network.set_threads(threads)
+
+    verdicts: Counter[str] = Counter()
+    files, earlier, done = 0, 0, 0.0
+    with ExitStack() as stack:
+        if PIPE in (*inputs, output):
+            from legibly.jobs.pipes import piped
+
+            work = stack.enter_context(piped(inputs, output, sys.stdin.buffer, sys.stdout.buffer))
+        else:
+            work = jobs.plan(inputs, output, password)
+        loaded = network.load(model)
+        if report:
+            from legibly.jobs.report import csv_report
+
+            add_to_report = stack.enter_context(csv_report(report, work.tasks, overwrite))
+        show = stack.enter_context(progress_bar("Deblurring", len(work.tasks)))
+
+        def on_page(task: "Task", number: int, count: int) -> None:
+            nonlocal done
+            done += 1 / count
+            show(done, description=task.input.name)
+
+        for result in jobs.run(work.tasks, loaded, options, on_page):
+            files, earlier = files + 1, earlier + result.earlier
+            verdicts.update(page.verdict for page in result.pages)
+            _tell(result, as_json)
+            if report:
+                add_to_report(result)
+
+    if files != 1 or work.own:
+        notes = [f"{verdicts[verdict]} {verdict}" for verdict in Verdict if verdicts[verdict]]
+        summary = f"{_counted(files, 'file')}, {_counted(verdicts.total(), 'page')}: "
+        summary += f"{', '.join(notes) or 'nothing to do'}."
+        summary += f" Done in an earlier run: {_counted(earlier, 'file')}." * bool(earlier)
+        summary += f" Left out as Legibly's own output: {_counted(work.own, 'file')}." * bool(work.own)
+        print(summary, file=sys.stderr)
+    if verdicts[Verdict.FAILED]:
+        raise typer.Exit(1)
+
+
+def _tell(result: "FileResult", as_json: bool) -> None:
+    """JSON goes to standard output, and what is meant for people to standard error."""
+    if as_json:
+        print(*map(json.dumps, result.rows()), sep="\n", flush=True)
+    if result.error:
+        lines = [str(result.error)]
+    elif as_json:
+        return
+    else:
+        counts = Counter(page.verdict for page in result.pages)
+        verdicts = ", ".join(f"{count} {verdict}" for verdict, count in counts.items())
+        lines = [f"{result.input}: {verdicts if len(result.pages) > 1 else result.verdict}"]
+        lines[0] += f" -> {result.output}" * bool(result.output) + " (done earlier)" * result.earlier
+        lines += (f"  {note}" for note in _notes(result))
+    print(*map(printable, lines), sep="\n", file=sys.stderr)
+
+
+def _notes(result: "FileResult") -> list[str]:
+    """What a person should know about single pages. Pages with the same note share a line."""
+    pages: dict[str, list[str]] = {}
+    for page in result.pages:
+        boxes = ", ".join(map(str, page.unreliable))
+        if note := page.reason or (boxes and f"too blurred to trust in {boxes}"):
+            pages.setdefault(note, []).append(str(page.page))
+    if len(result.pages) == 1:
+        return list(pages)
+    return [f"page{'s' * (len(numbers) > 1)} {', '.join(numbers)}: {note}" for note, numbers in pages.items()]
+
+
+def _counted(count: int, thing: str) -> str:
+    return f"{count} {thing}{'s' * (count != 1)}"

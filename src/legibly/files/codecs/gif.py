@@ -1,0 +1,32 @@
+"""GIF. A restored page gets a palette of its own."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import BinaryIO
+
+import numpy as np
+from PIL import Image
+from PIL.GifImagePlugin import GifImageFile
+
+from legibly.files.codecs.pillow import page_of, to_pillow
+from legibly.files.page import Page
+from legibly.files.raster import Raster
+
+_CLEAR = 255  # the palette entry of transparent pixels
+
+
+def read(file: BinaryIO) -> list[Page]:
+    image = GifImageFile(file)
+    return [replace(page_of(image), native=image.info.get("comment"))]
+
+
+def write(pages: Iterable[Page], file: BinaryIO) -> None:
+    (page,) = pages
+    raster = page.decode()
+    image = to_pillow(Raster.of(raster.visible()))
+    if raster.alpha is not None:
+        image = image.quantize(_CLEAR)
+        image.putpalette(bytes(image.getpalette() or []).ljust(768, b"\xff"))
+        image.paste(_CLEAR, mask=Image.fromarray(np.asarray(raster.alpha[..., 0] < 128)))
+        image.info["transparency"] = _CLEAR
+    image.save(file, "GIF", comment=page.native)

@@ -1,0 +1,26 @@
+"""HEIC, read only. Of a burst or a live photo, the primary picture is read."""
+
+from typing import BinaryIO
+
+import numpy as np
+import pi_heif
+
+from legibly.files import exif
+from legibly.files.page import Page
+from legibly.files.raster import Raster
+
+
+def read(file: BinaryIO) -> list[Page]:
+    image = pi_heif.open_heif(file, convert_hdr_to_8bit=False)
+    block = (image.info.get("exif") or b"").removeprefix(exif.PREFIX)
+    # libheif turns the pixels upright, so the orientation in EXIF must not be applied again.
+    page = Page(
+        image.size,
+        lambda: Raster.of(np.array(image)),
+        dpi=exif.dpi(exif.parse(block)),
+        icc=image.info.get("icc_profile", b""),
+        exif=block,
+        xmp=image.info.get("xmp", b""),
+        lossy=True,
+    )
+    return [page]

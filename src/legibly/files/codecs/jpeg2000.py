@@ -1,0 +1,105 @@
+"""JPEG 2000 in its JP2 container. OpenJPEG codes the pixels; the other boxes are carried over."""
+
+import struct
+from collections.abc import Iterable, Iterator
+from typing import BinaryIO
+
+import imagecodecs
+
+from legibly.files import exif
+from legibly.files.page import ONE_BIT, Page
+from legibly.files.raster import Raster, widened
+
+Box = tuple[bytes, bytes]
+
+_UUIDS = {
+    "xmp": bytes.fromhex("be7acfcb97a942e89c71999491e3afac"),
+    "iptc": bytes.fromhex("33c7a4d2b81d4723a0baf1a3e097ad38"),
+    "exif": b"JpgTiffExif->JP2",
+}
+_STRUCTURE = {b"jP  ", b"ftyp", b"rreq", b"jp2h", b"jp2c"}
+_ICC_COLOUR, _CMYK_COLOUR = b"\x02\0\0", b"\x01\0\0\0\0\0\x0c"
+_INCH = 0.0254
+_LOSSY_PSNR = 48
+
+
+def read(file: BinaryIO) -> list[Page]:
+    data = file.read()
+    boxes = list(_boxes(data))
+    header = dict(_boxes(dict(boxes)[b"jp2h"]))
+    height, width, _, depth = struct.unpack_from(">IIHB", header[b"ihdr"])
+    colour, stream = header.get(b"colr", b""), dict(boxes)[b"jp2c"]
+    icc = colour[3:] if colour[:1] in (b"\x02", b"\x03") else b""
+    bits = 8 if b"pclr" in header else depth + 1  # the top bit of `depth` marks signed samples
+    cmyk = icc[16:20] == b"CMYK" or colour[3:] == _CMYK_COLOUR[3:]
+    found = {
+        name: body[16:]
+        for kind, body in boxes
+        for name, uuid in _UUIDS.items()
+        if (kind, body[:16]) == (b"uuid", uuid)
+    }
+    page = Page(
+        (width, height),
+        lambda: Raster.of(widened(imagecodecs.jpeg2k_decode(data), bits), cmyk),
+        dpi=_dpi(header.get(b"res ", b"")),
+        icc=icc,
+        exif=found.get("exif", b"").removeprefix(exif.PREFIX),
+        xmp=found.get("xmp", b""),
+        iptc=found.get("iptc", b""),
+        lossy=stream[stream.index(b"\xff\x52", 42) + 13] == 0,  # the irreversible wavelet, in the COD marker
+        obstacle="its samples are signed or over 16 bits" if bits > 16 else ONE_BIT * (bits == 1),
+        native=[box for box in boxes if box[0] not in _STRUCTURE and box[1][:16] not in _UUIDS.values()],
+    )
+    return [page]
+
+
+def write(pages: Iterable[Page], file: BinaryIO) -> None:
+    (page,) = pages
+    raster = page.decode()
+    plain = imagecodecs.jpeg2k_encode(
+        raster.samples(),
+        level=_LOSSY_PSNR if page.lossy else 0,
+        reversible=not page.lossy,
+        codecformat="jp2",
+        colorspace=imagecodecs.JPEG2K.CLRSPC[{1: "GRAY", 3: "SRGB", 4: "CMYK"}[raster.colour.shape[2]]],
+        planar=False,
+        mct=raster.colour.shape[2] == 3,
+    )
+    boxes = dict(_boxes(bytes(plain)))
+    header = dict(_boxes(boxes[b"jp2h"]))
+    if page.icc or raster.cmyk:
+        header[b"colr"] = _ICC_COLOUR + page.icc if page.icc else _CMYK_COLOUR
+    if page.dpi:
+        x, y = (round(dots * 10) for dots in page.dpi)  # dots a metre, as x / 254 × 10³
+        header[b"res "] = _joined([(b"resc", struct.pack(">4H2b", y, 254, x, 254, 3, 3))])
+    boxes[b"jp2h"] = _joined(header.items())
+    *start, stream = boxes.items()
+    described = [
+        (b"uuid", uuid + getattr(page, name)) for name, uuid in _UUIDS.items() if getattr(page, name)
+    ]
+    file.write(_joined([*start, *described, *(page.native or []), stream]))
+
+
+def _dpi(resolutions: bytes) -> tuple[float, float] | None:
+    for _, body in _boxes(resolutions):
+        y, y_over, x, x_over, y_power, x_power = struct.unpack(">4H2b", body)
+        if x and x_over and y and y_over:
+            return x / x_over * 10**x_power * _INCH, y / y_over * 10**y_power * _INCH
+    return None
+
+
+def _boxes(data: bytes) -> Iterator[Box]:
+    at = 0
+    while at + 8 <= len(data):
+        size, kind = struct.unpack_from(">I4s", data, at)
+        start = at + 8
+        if size == 1:
+            size, start = int.from_bytes(data[start : start + 8]), start + 8
+        at += size or len(data) - at
+        if not start <= at <= len(data):
+            raise ValueError("it ends too early")
+        yield kind, data[start:at]
+
+
+def _joined(boxes: Iterable[Box]) -> bytes:
+    return b"".join(struct.pack(">I4s", len(body) + 8, kind) + body for kind, body in boxes)

@@ -1,0 +1,20 @@
+"""Photoshop's resource blocks, the wrapping in which JPEG and PNG files keep IPTC records."""
+
+import struct
+
+_IPTC = b"8BIM\x04\x04"
+
+
+def iptc_in(blocks: bytes) -> bytes:
+    at = 0
+    while blocks.startswith(b"8BIM", at) and at + 12 <= len(blocks):
+        start = at + 12 + blocks[at + 6] // 2 * 2  # after a name padded to even length, and the size
+        size = int.from_bytes(blocks[start - 4 : start])
+        if blocks.startswith(_IPTC, at):
+            return blocks[start : start + size]
+        at = start + size + size % 2
+    return b""
+
+
+def wrapping(iptc: bytes) -> bytes:
+    return _IPTC + struct.pack(">HI", 0, len(iptc)) + iptc + bytes(len(iptc) % 2)

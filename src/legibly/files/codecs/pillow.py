@@ -1,0 +1,59 @@
+"""Between Pillow's images and ours."""
+
+import numpy as np
+from PIL import Image
+
+from legibly.errors import InputError
+from legibly.files import exif
+from legibly.files.limits import MAX_PIXELS
+from legibly.files.page import ANIMATED, ONE_BIT, Page
+from legibly.files.raster import Raster
+
+# Pillow has one limit for the whole process, and it is lower than ours.
+Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS and max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
+
+
+def from_pillow(image: Image.Image) -> Raster:
+    """Palettes are looked up, and a transparent colour becomes alpha."""
+    if image.mode.startswith("I;16"):
+        return Raster.of(np.asarray(image).astype(np.uint16))
+    if image.mode in ("I", "F"):
+        raise InputError("An image of 32 bits a sample has no fixed white. Convert it to 8 or 16 bits.")
+    if image.mode in ("P", "PA") and not image.info.get("icc_profile"):
+        palette = image.getpalette() or []
+        grey = palette[0::3] == palette[1::3] == palette[2::3]
+    else:
+        grey = image.mode in ("1", "L", "LA", "La")
+    mode = "CMYK" if image.mode == "CMYK" else ("L" if grey else "RGB") + "A" * image.has_transparency_data
+    return Raster.of(np.asarray(image if image.mode == mode else image.convert(mode)), mode == "CMYK")
+
+
+def to_pillow(raster: Raster) -> Image.Image:
+    samples = raster.samples()
+    return (
+        Image.frombytes("CMYK", samples.shape[1::-1], samples.data)
+        if raster.cmyk
+        else Image.fromarray(samples)
+    )
+
+
+def page_of(image: Image.Image) -> Page:
+    """The page that an opened, not yet decoded image describes."""
+    block = (image.info.get("exif") or b"").removeprefix(exif.PREFIX)
+    tags, dpi = exif.parse(block), image.info.get("dpi", (0, 0))
+    return Page(
+        image.size,
+        lambda: from_pillow(image),
+        orientation=exif.orientation(tags),
+        dpi=dpi if all(dpi) else exif.dpi(tags),
+        icc=image.info.get("icc_profile") or b"",
+        exif=block,
+        xmp=image.info.get("xmp") or b"",
+        obstacle=ANIMATED if getattr(image, "is_animated", False) else ONE_BIT * (image.mode == "1"),
+    )
+
+
+def save_options(page: Page) -> dict[str, bytes]:
+    """What the page carries, as Pillow's writers take it. EXIF gives the dpi where nothing else can."""
+    block = page.exif or (exif.stating(page.dpi) if page.dpi else b"")
+    return {"icc_profile": page.icc, "exif": block and exif.PREFIX + block, "xmp": page.xmp}

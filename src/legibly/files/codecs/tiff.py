@@ -1,0 +1,131 @@
+"""TIFF. A page that was not restored is copied strip by strip, and one that was keeps its tags."""
+
+import io
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import BinaryIO
+
+import numpy as np
+
+from legibly.files import exif, ifd
+from legibly.files.page import ONE_BIT, Page
+from legibly.files.raster import Raster, widened
+
+_WIDTH, _HEIGHT, _BITS, _COMPRESSION, _PHOTOMETRIC, _EXTRA, _SAMPLE_FORMAT = 256, 257, 258, 259, 262, 338, 339
+_XMP, _IPTC, _ICC = 700, 33723, 34675
+_WHITE_IS_ZERO, _CMYK = 0, 5
+_OLD_JPEG, _JPEG = 6, 7
+# The tags that say how pixels are stored, as against what they show.
+_LAYOUT = {256, 257, 258, 259, 262, 266, 273, 277, 278, 279, 280, 281, 284, 292, 293, 317, 320, 347}
+_LAYOUT |= {322, 323, 324, 325, 338, 339, 340, 341, *range(512, 522), 529, 530, 531, 532}
+# And those that have no place in an EXIF block: of pages, with a place of their own, or Photoshop's.
+_NOT_EXIF = _LAYOUT | {254, 255, 297, _XMP, _IPTC, _ICC, 34377, 37724}
+
+
+def read(file: BinaryIO) -> list[Page]:
+    end = file.seek(0, io.SEEK_END)
+    directories = ifd.read(file)
+    if any(offset + size > end for each in directories for offset, size in ifd.segments(each)):
+        raise ValueError("it ends too early")
+    return [_page(directory) for directory in directories]
+
+
+def write(pages: Iterable[Page], file: BinaryIO) -> None:
+    directories = []
+    for page in pages:
+        directory = page.native or packed(page).native
+        if page.xmp:
+            directory.tags[_XMP] = ifd.BYTE, page.xmp
+        directories.append(directory)
+    ifd.write(directories, file)
+
+
+def packed(page: Page) -> Page:
+    """The page compressed in memory, by the method it had if that suits grey and colour."""
+    import tifffile
+
+    raster, before = page.decode(), page.native or _described(page)
+    method = before.number(_COMPRESSION)
+    lossy = method in (_OLD_JPEG, _JPEG) and raster.white == 255 and raster.alpha is None and not raster.cmyk
+    compression = "jpeg" if lossy else {1: None, 5: "lzw"}.get(method, "zlib")
+    buffer = io.BytesIO()
+    tifffile.imwrite(
+        buffer,
+        raster.samples(),
+        byteorder=before.order,
+        photometric={1: "minisblack", 3: "rgb", 4: "separated"}[raster.colour.shape[2]],
+        planarconfig="contig" if raster.alpha is not None or raster.colour.shape[2] > 1 else None,
+        extrasamples=None if raster.alpha is None else ["unassalpha"],
+        compression=compression,
+        compressionargs={"jpeg": {"level": 95}, "zlib": {"level": 3}}.get(compression or ""),
+        subsampling=(1, 1) if lossy and raster.colour.shape[2] == 3 else None,
+        predictor=compression in ("zlib", "lzw"),
+        maxworkers=1,
+    )
+    (new,) = ifd.read(buffer)
+    new.tags = new.keeping(new.tags.keys() & _LAYOUT).tags | before.keeping(before.tags.keys() - _LAYOUT).tags
+    new.nested = before.nested
+    return replace(page, decode=lambda: _decode(new), native=new)
+
+
+def _page(tags: ifd.Directory) -> Page:
+    described = tags.keeping(tags.tags.keys() - _NOT_EXIF)
+    return Page(
+        (tags.number(_WIDTH), tags.number(_HEIGHT)),
+        lambda: _decode(tags),
+        orientation=exif.orientation(tags),
+        dpi=exif.dpi(tags),
+        icc=tags.data(_ICC),
+        exif=ifd.to_bytes(described),
+        xmp=tags.data(_XMP),
+        iptc=tags.data(_IPTC),
+        lossy=tags.number(_COMPRESSION) in (_OLD_JPEG, _JPEG),
+        obstacle=_obstacle(tags),
+        native=tags,
+    )
+
+
+def _obstacle(tags: ifd.Directory) -> str:
+    bits, photometric, extra = tags.number(_BITS, 1), tags.number(_PHOTOMETRIC), tags.numbers(_EXTRA)
+    if bits == 1:
+        return ONE_BIT
+    if bits > 16 or tags.number(_SAMPLE_FORMAT, 1) != 1:
+        return "its samples are signed, floating-point or over 16 bits"
+    if photometric not in ((0, 1, 2, 3, 5, 6) if bits <= 8 else (0, 1, 2, 5)):
+        return "its colours are not grey, RGB or CMYK"
+    if extra and (photometric == _CMYK or extra not in ([(1,), (2,)] if bits <= 8 else [(2,)])):
+        return "it has channels beyond colour and plain alpha"
+    return "it is a preview of another page" if tags.number(254) & 1 else ""
+
+
+def _decode(tags: ifd.Directory) -> Raster:
+    # Decoders are given the pixels alone, so that they neither turn them nor stumble on other tags.
+    plain = replace(tags.keeping(tags.tags.keys() & _LAYOUT), nested={})
+    bits, photometric = tags.number(_BITS, 1), tags.number(_PHOTOMETRIC)
+    file = io.BytesIO(ifd.to_bytes(plain))
+    if not 8 < bits <= 16:
+        from PIL.TiffImagePlugin import TiffImageFile
+
+        from legibly.files.codecs.pillow import from_pillow
+
+        return from_pillow(TiffImageFile(file))
+
+    import tifffile  # Pillow would drop the low byte of colour
+
+    with tifffile.TiffFile(file) as tiff:
+        planes = tiff.pages.first.asarray(squeeze=False, maxworkers=1)  # planes × 1 × H × W × samples
+    samples = np.moveaxis(planes[:, 0], 0, 3).reshape(tags.number(_HEIGHT), tags.number(_WIDTH), -1)
+    raster = Raster.of(widened(samples, bits), photometric == _CMYK)
+    return Raster(~raster.colour, raster.alpha) if photometric == _WHITE_IS_ZERO else raster
+
+
+def _described(page: Page) -> ifd.Directory:
+    """Tags for what a page from another format carries."""
+    found = exif.parse(page.exif)
+    tags = found.keeping(found.tags.keys() - _NOT_EXIF)
+    if page.dpi:
+        exif.set_dpi(tags, page.dpi)
+    tags.tags |= {
+        code: (ifd.UNDEFINED, data) for code, data in ((_ICC, page.icc), (_IPTC, page.iptc)) if data
+    }
+    return tags

@@ -1,0 +1,61 @@
+"""An image file of one page or many."""
+
+from dataclasses import replace
+from typing import BinaryIO
+
+import numpy as np
+
+from legibly.errors import InputError
+from legibly.files.document import Document, Scan, Unexamined
+from legibly.files.formats import TIFF, Format
+from legibly.files.limits import check_size
+from legibly.files.page import ANIMATED, Page
+from legibly.files.raster import Pixels, Raster, as_stored, upright
+
+
+def scan_of(raster: Raster, orientation: int) -> Pixels:
+    """The raster upright and on white."""
+    return np.ascontiguousarray(upright(raster.visible(), orientation))
+
+
+class ImageFile(Document):
+    def __init__(self, file: BinaryIO, name: object, format: Format) -> None:
+        self.name = name
+        self.format = format
+        self.pages: list[Page] = format.codec.read(file)
+        self.xmp = self.pages[0].xmp
+        for page in self.pages:
+            check_size(name, page.size)
+
+    def __len__(self) -> int:
+        return len(self.pages)
+
+    def scans(self, index: int) -> list[Scan]:
+        page = self.pages[index]
+        if page.obstacle:
+            raise Unexamined(page.obstacle)
+        raster = page.decode()
+        if len(self) == 1:
+            self.pages[0] = page.holding(raster)  # a conversion then need not decode it again
+
+        def put_back(pixels: Pixels) -> None:
+            new = page.holding(raster.showing(as_stored(pixels, page.orientation)))
+            # A TIFF may have hundreds of pages, so they wait compressed.
+            self.pages[index] = TIFF.codec.packed(new) if self.format is TIFF else new
+
+        return [Scan(scan_of(raster, page.orientation), put_back)]
+
+    def check_fits(self, target: Format) -> None:
+        if target is not self.format and self.pages[0].obstacle == ANIMATED:
+            raise InputError(f"{self.name} is an animation, which cannot be written as {target.name}.")
+        if len(self) > 1 and "pages" not in target.holds:
+            raise InputError(f"{self.name} has {len(self)} pages, and a {target.name} file holds one.")
+
+    def save(self, file: BinaryIO, target: Format, xmp: bytes) -> None:
+        pages = [replace(self.pages[0], xmp=xmp), *self.pages[1:]]
+        if target is self.format:
+            target.codec.write(pages, file)
+        else:
+            from legibly.files.convert import converted
+
+            target.codec.write((converted(page, target) for page in pages), file)

@@ -1,0 +1,32 @@
+"""A page of an image file, with everything it carries."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+from legibly.files.raster import Raster
+
+ONE_BIT = "1-bit black and white holds no blur to undo"
+ANIMATED = "animations are left as they are"
+
+
+@dataclass(frozen=True)
+class Page:
+    """What the header says, and a function that decodes the pixels."""
+
+    size: tuple[int, int]  # width, height, as stored
+    decode: Callable[[], Raster]
+    orientation: int = 1
+    dpi: tuple[float, float] | None = None
+    icc: bytes = b""
+    exif: bytes = b""  # from the byte order mark on
+    xmp: bytes = b""
+    iptc: bytes = b""
+    lossy: bool = False
+    obstacle: str = ""  # why the page cannot be restored, if it cannot
+    native: Any = None  # whatever else its own codec needs to write it back
+
+    def holding(self, raster: Raster) -> "Page":
+        """The same page with other pixels."""
+        height, width = raster.colour.shape[:2]
+        return replace(self, size=(width, height), decode=lambda: raster)

@@ -1,0 +1,42 @@
+"""A new PDF made of images, one a page."""
+
+from collections.abc import Iterable
+from typing import BinaryIO
+
+import pikepdf
+
+from legibly.files.codecs.jpeg import QUALITY
+from legibly.files.page import Page
+from legibly.files.pdf import streams
+from legibly.files.pdf.pdf_file import set_xmp
+
+_DPI = 200  # for an image that states none
+_SIDES = 3, 14_400  # the smallest and largest page that PDF allows, in points
+
+
+def write(pages: Iterable[Page], file: BinaryIO) -> None:
+    with pikepdf.new() as pdf:
+        for page in pages:
+            if not pdf.pages:
+                set_xmp(pdf, page.xmp)
+            raster = page.decode()
+            channels = raster.colour.shape[2]
+            profile = [pikepdf.Name.ICCBased, pdf.make_stream(page.icc, N=channels)]
+            image = pdf.make_stream(
+                b"",
+                Type=pikepdf.Name.XObject,
+                Subtype=pikepdf.Name.Image,
+                Width=page.size[0],
+                Height=page.size[1],
+                ColorSpace=profile if page.icc else streams.SPACES[channels],
+            )
+            (streams.jpeg(raster, QUALITY) if page.lossy else streams.flate(raster)).write_to(image)
+            sides = [
+                72 * pixels / dots for pixels, dots in zip(page.size, page.dpi or (_DPI, _DPI), strict=True)
+            ]
+            scale = min(1, _SIDES[1] / max(sides))
+            width, height = (max(side * scale, _SIDES[0]) for side in sides)
+            sheet = pdf.add_blank_page(page_size=(width, height))
+            sheet.obj.Resources = pikepdf.Dictionary(XObject=pikepdf.Dictionary(Scan=image))
+            sheet.obj.Contents = pdf.make_stream(f"{width:.4f} 0 0 {height:.4f} 0 0 cm /Scan Do".encode())
+        pdf.save(file, min_version="1.5", fix_metadata_version=False)

@@ -1,0 +1,127 @@
+"""What a page paints: where each image lands, and how much else there is to see."""
+
+from dataclasses import dataclass, field, replace
+
+import pikepdf
+from pikepdf import Matrix, Object, Rectangle
+
+from legibly.files.raster import TURNS
+
+_TEXT = {"Tj", "TJ", "'", '"'}
+_PATH = {"l", "c", "v", "y", "re"}
+_PAINT = {"S", "s", "f", "F", "f*", "B", "B*", "b", "b*"}
+_OPERATORS = " ".join(
+    {"q", "Q", "cm", "gs", "Tf", "Tr", "Do", "n", "BI", "ID", "EI"} | _TEXT | _PATH | _PAINT
+)
+_INVISIBLE = (3, 7)  # text rendering modes, as OCR layers use
+_UNIT = Rectangle(0, 0, 1, 1)  # where an image lies before the matrix moves it
+_MAX_FORMS = 10_000  # forms may call each other without end
+
+
+@dataclass(frozen=True)
+class Placement:
+    """An image on the page as it is displayed: in points, from the top left corner."""
+
+    image: Object
+    names: tuple[str, ...]  # of the forms it lies in, and its own
+    matrix: Matrix
+
+    @property
+    def box(self) -> Rectangle:
+        return self.matrix.transform(_UNIT)
+
+    @property
+    def orientation(self) -> int:
+        """As in EXIF. An image's columns run along (a, b), and its rows against (c, d)."""
+        a, b, c, d = self.matrix.shorthand[:4]
+        swap = abs(b) > abs(a)
+        down, right = (b, -c) if swap else (-d, a)
+        turn = swap, 1 if down > 0 else -1, 1 if right > 0 else -1
+        return next(code for code, known in TURNS.items() if known == turn)
+
+
+@dataclass
+class Layout:
+    area: float
+    placements: list[Placement] = field(default_factory=list)
+    marks: int = 0  # visible characters and path segments
+    inline: float = 0  # the share of the page under images written into the content stream
+
+    def share(self, box: Rectangle) -> float:
+        return box.width * box.height / self.area
+
+
+@dataclass(frozen=True)
+class _State:
+    matrix: Matrix
+    bytes_a_character: int = 1
+    invisible_text: bool = False
+    transparent: bool = False
+
+
+def layout_of(page: pikepdf.Page) -> Layout:
+    box = Rectangle(pikepdf.Array(page.cropbox))
+    turned = Matrix().rotated(-int(page.obj.get("/Rotate", 0))) @ Matrix(1, 0, 0, -1, 0, 0)
+    corner = turned.transform(box)
+    layout = Layout(max(box.width * box.height, 1))
+    forms = 0
+
+    def walk(
+        content: pikepdf.Page | Object, resources: Object, state: _State, names: tuple[str, ...]
+    ) -> None:
+        nonlocal forms
+        saved, segments = [], 0
+        for instruction in pikepdf.parse_content_stream(content, _OPERATORS):
+            operator, operands = str(instruction.operator), list(instruction.operands)
+            if operator == "q":
+                saved.append(state)
+            elif operator == "Q" and saved:
+                state = saved.pop()
+            elif operator in _PATH:
+                segments += 1
+            elif operator in _PAINT or operator == "n":
+                layout.marks += segments * (operator != "n")
+                segments = 0
+            elif operator in _TEXT and operands and not (state.invisible_text or state.transparent):
+                layout.marks += _length(operands[-1]) // state.bytes_a_character
+            elif operator == "INLINE IMAGE":
+                layout.inline += layout.share(state.matrix.transform(_UNIT))
+            elif operator == "Do" and operands:
+                drawn, path = _named(resources, "/XObject", operands[0]), (*names, str(operands[0]))
+                if drawn.get("/Subtype") == "/Image":
+                    layout.placements.append(Placement(drawn, path, state.matrix))
+                    opaque = not (drawn.get("/ImageMask") or "/SMask" in drawn or "/Mask" in drawn)
+                    if opaque and layout.share(layout.placements[-1].box) > 0.8:
+                        layout.marks = 0  # some programs hide recognised text by painting the scan over it
+                elif drawn.get("/Subtype") == "/Form":
+                    if (forms := forms + 1) > _MAX_FORMS:
+                        raise ValueError("its forms are nested without end")
+                    inside = replace(state, matrix=Matrix(drawn.get("/Matrix", Matrix())) @ state.matrix)
+                    walk(drawn, drawn.get("/Resources", resources), inside, path)
+            elif operands:
+                state = _changed(state, operator, operands, resources)
+
+    walk(page, page.resources, _State(turned @ Matrix(1, 0, 0, 1, -corner.llx, -corner.lly)), ())
+    return layout
+
+
+def _changed(state: _State, operator: str, operands: list[Object], resources: Object) -> _State:
+    if operator == "cm" and len(operands) == 6:
+        return replace(state, matrix=Matrix(*map(float, operands)) @ state.matrix)
+    if operator == "Tr":
+        return replace(state, invisible_text=operands[0] in _INVISIBLE)
+    if operator == "Tf":
+        composite = _named(resources, "/Font", operands[0]).get("/Subtype") == "/Type0"
+        return replace(state, bytes_a_character=2 if composite else 1)
+    if operator == "gs" and "/ca" in (settings := _named(resources, "/ExtGState", operands[0])):
+        return replace(state, transparent=settings.ca == 0)
+    return state
+
+
+def _named(resources: Object, kind: str, name: Object) -> Object:
+    return resources.get(kind, pikepdf.Dictionary()).get(str(name), pikepdf.Dictionary())
+
+
+def _length(text: Object) -> int:
+    pieces = text if isinstance(text, pikepdf.Array) else [text]
+    return sum(len(bytes(piece)) for piece in pieces if isinstance(piece, pikepdf.String))

@@ -1,0 +1,141 @@
+"""A PDF whose scans are replaced in place, so that all else in it stays."""
+
+from collections import defaultdict
+from contextlib import suppress
+from copy import copy
+from typing import BinaryIO
+
+import numpy as np
+import pikepdf
+from pikepdf import Name, Object
+
+from legibly.errors import InputError
+from legibly.files.document import Box, Document, Scan
+from legibly.files.formats import PDF, Format
+from legibly.files.image_file import scan_of
+from legibly.files.limits import check_size
+from legibly.files.pdf import streams
+from legibly.files.pdf.layout import Placement, layout_of
+from legibly.files.pdf.mosaic import Mosaic, scans_in
+from legibly.files.raster import Pixels, as_stored
+
+_TAIL = 2**16
+
+
+class PdfFile(Document):
+    format = PDF
+
+    def __init__(self, file: BinaryIO, name: object, password: str) -> None:
+        self.name = name
+        # qpdf would rebuild what is left of half a download, and pages would go missing unnoticed.
+        file.seek(max(0, file.seek(0, 2) - _TAIL))
+        if b"%%EOF" not in file.read().rpartition(b"endobj")[2]:
+            raise ValueError("it ends too early")
+        try:
+            self.pdf = pikepdf.open(file, password=password)
+        except pikepdf.PasswordError as error:
+            advice = "The password is wrong." if password else "Pass --password."
+            raise InputError(f"{name} is encrypted. {advice}") from error
+        self.pages = list(self.pdf.pages)
+        if not self.pages:
+            raise InputError(f"{name} has no pages.")
+        metadata = self.pdf.Root.get("/Metadata")
+        self.xmp = metadata.read_bytes() if isinstance(metadata, pikepdf.Stream) else b""
+        self.encrypted = self.pdf.is_encrypted
+        self.signed = "/Perms" in self.pdf.Root or any(
+            "/ByteRange" in value for value in _field_values(self.pdf)
+        )
+        self.restored: dict[int, list[tuple[Placement, streams.Encoded]]] = defaultdict(list)
+
+    def __len__(self) -> int:
+        return len(self.pages)
+
+    def close(self) -> None:
+        self.pdf.close()
+
+    def scans(self, index: int) -> list[Scan]:
+        mosaics = scans_in(layout_of(self.pages[index]))
+        check_size(self.name, *(mosaic.size for mosaic in mosaics))
+        return [self._scan(index, mosaic) for mosaic in mosaics]
+
+    def _scan(self, index: int, mosaic: Mosaic) -> Scan:
+        pieces = [(placement, corner, streams.decode(placement.image)) for placement, corner in mosaic.pieces]
+        seen = [scan_of(raster, placement.orientation) for placement, _, raster in pieces]
+        windows = [
+            np.s_[top : top + part.shape[0], left : left + part.shape[1]]
+            for (_, (left, top), _), part in zip(pieces, seen, strict=True)
+        ]
+        whole = seen[0]
+        if len(seen) > 1:
+            whole = np.empty((*mosaic.size[::-1], *whole.shape[2:]), whole.dtype)
+            for window, part in zip(windows, seen, strict=True):
+                whole[window] = part
+
+        def put_back(pixels: Pixels) -> None:
+            for (placement, _, raster), window in zip(pieces, windows, strict=True):
+                if not np.array_equal(pixels[window], whole[window]):
+                    new = raster.showing(as_stored(pixels[window], placement.orientation))
+                    self.restored[index].append((placement, streams.encode(new, placement.image)))
+
+        def on_page(box: Box) -> Box:
+            corners = (
+                np.reshape(box, (2, 2)) / mosaic.size * np.subtract(mosaic.end, mosaic.start) + mosaic.start
+            )
+            return tuple(corners.round().astype(int).ravel().tolist())
+
+        return Scan(whole, put_back, on_page)
+
+    def check_fits(self, target: Format) -> None:
+        if target is not PDF:
+            raise InputError(f"{self.name} is a PDF, and can only be written as one.")
+
+    def save(self, file: BinaryIO, target: Format, xmp: bytes) -> None:
+        self._replace_images()
+        set_xmp(self.pdf, xmp)
+        self.pdf.save(
+            file, encryption=self.encrypted, linearize=self.pdf.is_linearized, fix_metadata_version=False
+        )
+
+    def _replace_images(self) -> None:
+        """Only now, since pages may share an image, and each must be read as it was."""
+        kept = set()
+        for index, page in enumerate(self.pages):
+            if index not in self.restored:
+                with suppress(pikepdf.PdfError, ValueError, RecursionError):  # a damaged page shows nothing
+                    kept |= {each.image.objgen for each in layout_of(page).placements}
+        copies: dict[tuple[int, int], Object] = {}
+        while self.restored:
+            index, replacements = self.restored.popitem()
+            for placement, encoded in replacements:
+                image = placement.image
+                if image.objgen in kept:
+                    if image.objgen not in copies:
+                        copies[image.objgen] = self._twin(image)
+                    image = copies[image.objgen]
+                    self._rebind(self.pages[index].obj, self.pages[index].resources, placement.names, image)
+                encoded.write_to(image)
+
+    def _rebind(self, owner: Object, resources: Object, names: tuple[str, ...], image: Object) -> None:
+        """Make `names` lead to `image`, copying what lies on the way, which other pages may share."""
+        owner.Resources = resources = copy(owner.get("/Resources", resources))
+        resources.XObject = copy(resources.XObject)
+        name, inner = names[0], names[1:]
+        resources.XObject[name] = self._twin(resources.XObject[name]) if inner else image
+        if inner:
+            self._rebind(resources.XObject[name], resources, inner, image)
+
+    def _twin(self, stream: Object) -> Object:
+        return self.pdf.make_stream(
+            stream.read_raw_bytes(), {key: value for key, value in stream.items() if key != "/Length"}
+        )
+
+
+def set_xmp(pdf: pikepdf.Pdf, xmp: bytes) -> None:
+    pdf.Root.Metadata = pdf.make_stream(xmp, Type=Name.Metadata, Subtype=Name.XML)
+
+
+def _field_values(pdf: pikepdf.Pdf) -> list[Object]:
+    """The dictionaries that form fields and their widgets hold as values, as signatures are."""
+    return [
+        field.obj.V for field in pdf.acroform.fields if isinstance(field.obj.get("/V"), pikepdf.Dictionary)
+    ]

@@ -1,0 +1,9 @@
+"""Deblurring images, files and folders. Results are plain data; showing them is the caller's job."""
+
+from legibly.jobs.batch import run
+from legibly.jobs.options import Options
+from legibly.jobs.planning import Task, plan
+from legibly.jobs.results import FileResult, PageResult
+from legibly.jobs.single import deblur, deblur_file
+
+__all__ = ["FileResult", "Options", "PageResult", "Task", "deblur", "deblur_file", "plan", "run"]

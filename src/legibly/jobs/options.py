@@ -1,0 +1,54 @@
+"""What the user can ask of a job."""
+
+import re
+from dataclasses import dataclass, field
+
+from legibly.errors import InputError
+from legibly.restore import Settings
+
+_RANGE = re.compile(r"([0-9]{1,9})?\s*(?:([-–])\s*([0-9]{1,9})?)?")
+_LAST = 10**9
+
+
+@dataclass(frozen=True)
+class Options:
+    settings: Settings = field(default_factory=Settings)
+    pages: str | None = None  # such as "1-3,7" or "5-"
+    password: str = field(default="", repr=False)
+    overwrite: bool = False
+    void_signatures: bool = False
+    check: bool = False  # judge, and write nothing
+
+    def __post_init__(self) -> None:
+        self.page_ranges()
+
+    def page_ranges(self) -> list[range]:
+        """The page numbers asked for, from 1, sorted and with overlaps merged."""
+        merged: list[range] = []
+        for new in sorted(
+            map(_page_range, ("1-" if self.pages is None else self.pages).split(",")), key=lambda r: r.start
+        ):
+            if merged and new.start <= merged[-1].stop:
+                merged[-1] = range(merged[-1].start, max(merged[-1].stop, new.stop))
+            else:
+                merged.append(new)
+        return merged
+
+    def as_text(self) -> str:
+        """The options that shape an output. Two runs that agree in these give the same file."""
+        ranges = ",".join(
+            f"{pages.start}-{'' if pages[-1] == _LAST else pages[-1]}" for pages in self.page_ranges()
+        )
+        return " ".join(
+            f"{name}={value}" for name, value in (vars(self.settings) | {"pages": ranges}).items()
+        )
+
+
+def _page_range(text: str) -> range:
+    match = _RANGE.fullmatch(text.strip())
+    if match and (match[1] or match[3]):
+        first = int(match[1] or 1)
+        last = int(match[3] or _LAST) if match[2] else first
+        if 1 <= first <= last:
+            return range(first, last + 1)
+    raise InputError(f"{text.strip()!r} is no page range. Write pages from 1, like 1-3,7 or 5-.")

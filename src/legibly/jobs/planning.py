@@ -1,0 +1,141 @@
+"""Which files go in, and where each comes out."""
+
+import os
+import unicodedata
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, count
+from pathlib import Path
+
+from legibly.errors import InputError, LegiblyError, OutputError
+from legibly.files import formats
+from legibly.jobs.provenance import Records
+
+BESIDE = ".legibly"  # scan.png becomes scan.legibly.png
+PIPE = "-"
+
+PathLike = str | os.PathLike[str]
+
+
+@dataclass(frozen=True, slots=True)
+class Task:
+    input: Path
+    output: Path
+    error: LegiblyError | None = None  # why it cannot be done, if that is known beforehand
+    shown_input: str = ""  # what results and messages call the files, if not by their paths
+    shown_output: str = ""
+
+
+@dataclass(frozen=True)
+class Plan:
+    tasks: list[Task]
+    own: int  # how many files were left out because they are our outputs
+
+
+def plan(inputs: Sequence[PathLike], output: PathLike | None = None, password: str = "") -> Plan:
+    """Pair every file in `inputs` with an output of its own, which is none of the originals."""
+    paths = list(dict.fromkeys(map(Path, inputs)))
+    one_file = len(paths) == 1 and not os.path.isdir(paths[0])  # noqa: PTH112 (Path.is_dir can raise)
+    if len(paths) == 1 and not os.path.lexists(paths[0]):
+        raise InputError(f"{paths[0]} does not exist.")
+    folder = None if output is None else Path(output)
+    if output is not None and _names_a_file(output, one_file):
+        return Plan([_protected(Task(paths[0], Path(output)), {_identity(paths[0])})], 0)
+
+    records, own = Records(password), 0
+    found: dict[str, Task] = {}
+    for path in paths:
+        # Several folders each keep their name in the output. A single one is the output.
+        root = path if len(paths) == 1 and not one_file else path.parent
+        for source, error in _files_in(path, folder):
+            if not (one_file or error) and records.of(source):
+                own += 1
+            elif folder is None:
+                wanted = source.parent / (source.stem + BESIDE + source.suffix)
+                found.setdefault(_place(source), Task(source, wanted, error))
+            else:
+                found.setdefault(_place(source), Task(source, folder / _relative(source, root), error))
+    if not (found or own):
+        raise InputError(f"There are no images or PDFs in {', '.join(map(str, paths))}.")
+    originals = {_identity(task.input) for task in found.values()}
+    return Plan([_protected(task, originals) for task in _named_apart(list(found.values()))], own)
+
+
+def _names_a_file(output: PathLike, one_file: bool) -> bool:
+    path = Path(output)
+    if os.path.isdir(path) or os.fspath(output).endswith(("/", os.sep)):  # noqa: PTH112
+        return False
+    if not one_file and (formats.by_name(path) or os.path.lexists(path)):
+        raise InputError(f"Several files need a folder to go into, and {path} names a file.")
+    if one_file and path.suffix and formats.by_name(path) in (None, formats.HEIC):
+        raise InputError(
+            f"Cannot write {path.suffix} files. If {path} is to be a folder, end it with {os.sep}."
+        )
+    return one_file and bool(path.suffix)
+
+
+def _files_in(path: Path, output: Path | None) -> Iterator[tuple[Path, LegiblyError | None]]:
+    """`path` itself, or the images and PDFs under it in order, but none that is hidden or in `output`."""
+    if not os.path.isdir(path):  # noqa: PTH112
+        if not path.name.startswith("._"):
+            yield path, None
+        return
+    unreadable: list[OSError] = []
+    excluded = output and _identity(output)
+    for parent, folders, names in os.walk(path, onerror=unreadable.append):
+        folders[:] = sorted(
+            name
+            for name in folders
+            if not name.startswith(".") and not (excluded and _identity(Path(parent, name)) == excluded)
+        )
+        for name in sorted(names):
+            if not name.startswith(".") and formats.by_name(Path(name)):
+                yield Path(parent, name), None
+    for error in unreadable:
+        yield Path(error.filename), InputError(f"Cannot read {error.filename}: {error.strerror}.")
+
+
+def _relative(source: Path, root: Path) -> Path:
+    """A folder given as ".." must not lead out of the output folder."""
+    return Path(*(part for part in source.relative_to(root).parts if part != ".."))
+
+
+def _place(path: Path) -> str:
+    """The same for a file however its folder was spelled."""
+    return os.path.join(os.path.realpath(path.parent), path.name)  # noqa: PTH118
+
+
+def _named_apart(tasks: list[Task]) -> list[Task]:
+    """Outputs that differ even on a disk that ignores case. Names that need no change are served first."""
+    taken: set[str] = set()
+
+    def claim(path: Path) -> bool:
+        key = unicodedata.normalize("NFC", str(path).casefold())
+        free = key not in taken
+        taken.add(key)
+        return free
+
+    served = [formats.writable_name(task.output) == task.output and claim(task.output) for task in tasks]
+    for index, task in enumerate(tasks):
+        if not served[index]:
+            first = formats.writable_name(task.output)
+            numbered = (first.with_stem(f"{first.stem} ({number})") for number in count(2))
+            tasks[index] = Task(task.input, next(filter(claim, chain([first], numbered))), task.error)
+    return tasks
+
+
+def _protected(task: Task, originals: set[tuple[int, int] | None]) -> Task:
+    if (identity := _identity(task.output)) and identity in originals:
+        return Task(
+            task.input, task.output, OutputError(f"{task.output} is an original, and is never overwritten.")
+        )
+    return task
+
+
+def _identity(path: Path) -> tuple[int, int] | None:
+    """The same for a file under any name or link."""
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_dev, status.st_ino

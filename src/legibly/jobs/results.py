@@ -1,0 +1,44 @@
+"""What became of each page and file."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from legibly.errors import LegiblyError
+from legibly.files.document import Box
+from legibly.restore import Verdict
+
+
+@dataclass(frozen=True)
+class PageResult:
+    page: int | None  # from 1; None for a file that failed as a whole
+    verdict: Verdict
+    reason: str = ""  # why it was skipped, or failed
+    unreliable: tuple[Box, ...] = ()  # upright, in pixels; in a PDF, in points from the top left
+
+
+@dataclass(frozen=True)
+class FileResult:
+    input: Path
+    output: Path | None  # None if nothing was written
+    pages: tuple[PageResult, ...]
+    earlier: bool = False  # the output and the verdicts are those of an earlier run
+    error: LegiblyError | None = None  # why the file failed as a whole
+
+    @classmethod
+    def failure(cls, input: Path, error: LegiblyError) -> "FileResult":
+        return cls(input, None, (PageResult(None, Verdict.FAILED, str(error)),), error=error)
+
+    @property
+    def verdict(self) -> Verdict:
+        """The worst among the pages that were not skipped."""
+        verdicts = [page.verdict for page in self.pages if page.verdict is not Verdict.SKIPPED]
+        return Verdict.worst(verdicts) if verdicts else Verdict.SKIPPED
+
+    def rows(self) -> list[dict[str, Any]]:
+        """One record a page, ready for JSON or CSV."""
+        output = self.output and str(self.output)
+        return [
+            {"input": str(self.input), **vars(page), "output": output, "earlier": self.earlier}
+            for page in self.pages
+        ]
