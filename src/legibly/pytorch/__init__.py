@@ -1,0 +1,1 @@
+"""Networks in other people's terms: as a PyTorch module, and as an ONNX file."""

@@ -1,0 +1,116 @@
+"""A model as one ONNX file. Every built-in block is one of ONNX's own operators."""
+
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from onnx import TensorProto, helper, numpy_helper
+
+from legibly import __version__, blocks
+from legibly.blocks.windows import expand
+from legibly.errors import InputError
+from legibly.files.atomic import writing
+from legibly.network import Layer, Model
+from legibly.network.geometry import geometries, total_stride
+from legibly.network.graph import INPUT
+
+OPSET = 17  # old enough for most runtimes
+
+
+def export(model: Model, path: str | PathLike[str]) -> None:
+    """Write what `model(x)` computes, from `damaged` to `restored`: N×C×H×W float32 in 0..1, of any size."""
+    network, graph = model.network, _Graph()
+    if own := [layer for layer in network if layer.block not in blocks.BUILT_IN.values()]:
+        raise InputError(f"ONNX has no operator for the block {own[0].block.name!r} in {own[0].name!r}.")
+    stride = total_stride(network)
+    side = 1024 * stride
+    _, output_side, _, channels = geometries(network, (1, side, side, model.channels))[network.output].shape
+    black, white = model.preprocessing.value_range
+
+    x = graph.affine("damaged", white - black, black)
+    if stride > 1:
+        size = graph.node("Shape", "damaged", start=2)
+        missing = graph.node("Mod", graph.node("Neg", size), [stride])
+        x = graph.node("Pad", x, graph.node("Concat", [0] * 6, missing, axis=0))
+    tensors = {INPUT: x}
+    for layer in network:
+        tensors[layer.name] = _add_layer(graph, layer, [tensors[name] for name in layer.inputs])
+    y = tensors[network.output]
+    if stride > 1:
+        y = graph.node("Slice", y, [0, 0], graph.node("Mul", size, [max(output_side // side, 1)]), [2, 3])
+
+    if model.preprocessing.predicts == "image":
+        graph.affine(y, 1 / (white - black), -black / (white - black))
+    else:
+        x = "damaged" if channels == model.channels else graph.node("Slice", "damaged", [0], [channels], [1])
+        operator = "Add" if model.preprocessing.predicts == "residual" else "Sub"
+        graph.node(operator, x, graph.affine(y, 1 / (white - black), 0))
+    graph.nodes[-1].output[0] = "restored"
+
+    sides = ["height", "width"] if output_side == side else [None, None]
+    ends = {"damaged": ["batch", model.channels, "height", "width"], "restored": ["batch", channels, *sides]}
+    first, last = (helper.make_tensor_value_info(name, TensorProto.FLOAT, s) for name, s in ends.items())  # type: ignore[arg-type]
+    onnx_model = helper.make_model_gen_version(
+        helper.make_graph(graph.nodes, "legibly", [first], [last], graph.constants),
+        opset_imports=[helper.make_opsetid("", OPSET)],
+        producer_name="legibly",
+        producer_version=__version__,
+    )
+    with writing(Path(path)) as temporary:
+        temporary.write_bytes(onnx_model.SerializeToString())
+
+
+class _Graph:
+    def __init__(self) -> None:
+        self.nodes: list[Any] = []
+        self.constants: list[TensorProto] = []
+
+    def node(self, operator: str, *inputs: Any, **attributes: Any) -> str:
+        """Add a node and return the name of its output. An input that is not a name is a constant."""
+        names = [item if isinstance(item, str) else self._constant(item) for item in inputs]
+        output = f"{operator}_{len(self.nodes)}"
+        self.nodes.append(helper.make_node(operator, names, [output], output, **attributes))
+        return output
+
+    def affine(self, x: str, scale: float, offset: float) -> str:
+        x = x if scale == 1 else self.node("Mul", x, np.float32(scale))
+        return x if offset == 0 else self.node("Add", x, np.float32(offset))
+
+    def _constant(self, value: Any) -> str:
+        self.constants.append(numpy_helper.from_array(np.asarray(value), f"constant_{len(self.constants)}"))
+        return self.constants[-1].name
+
+
+def _add_layer(graph: _Graph, layer: Layer, inputs: list[str]) -> str:
+    options = layer.options
+    top, bottom, left, right = expand("pad", options.get("pad", 0), 4, 0)
+    pads = top, left, bottom, right
+    match layer.block:
+        case blocks.CONV:
+            filters, biases = layer.weights.values()
+            return graph.node(
+                "Conv",
+                *inputs,
+                filters.transpose(3, 2, 0, 1),
+                biases,
+                kernel_shape=filters.shape[:2],
+                pads=pads,
+                strides=expand("stride", options.get("stride", 1), 2, 1),
+                dilations=expand("dilation", options.get("dilation", 1), 2, 1),
+            )
+        case blocks.MAX_POOL:
+            size = expand("size", options.get("size", 2), 2, 1)
+            strides = expand("stride", options.get("stride") or size, 2, 1)
+            return graph.node("MaxPool", *inputs, kernel_shape=size, pads=pads, strides=strides)
+        case blocks.RELU if options.get("leak"):
+            return graph.node("LeakyRelu", *inputs, alpha=float(options["leak"]))
+        case blocks.RELU:
+            return graph.node("Relu", *inputs)
+        case blocks.ADD:
+            return graph.node("Add", *inputs)
+        case blocks.CONCATENATE:
+            return graph.node("Concat", *inputs, axis=1)
+        case blocks.DEPTH_TO_SPACE:
+            return graph.node("DepthToSpace", *inputs, blocksize=options.get("factor", 2), mode="DCR")
+    return graph.node("SpaceToDepth", *inputs, blocksize=options.get("factor", 2))

@@ -1,0 +1,42 @@
+import numpy as np
+import onnx
+import onnxruntime
+import pytest
+
+from legibly.blocks import Block
+from legibly.errors import InputError
+from legibly.network import ARCHITECTURES, Layer, Model, Network, Preprocessing, layers
+from legibly.pytorch.export import export
+
+
+def assert_runtime_agrees(model, folder, rng):
+    export(model, folder / "model.onnx")
+    assert [path.name for path in folder.iterdir()] == ["model.onnx"]
+    onnx.checker.check_model(folder / "model.onnx", full_check=True)
+    session = onnxruntime.InferenceSession(folder / "model.onnx")
+    for shape in (1, 32, 48), (2, 17, 23):
+        x = rng.random((*shape, model.channels), np.float32)
+        (y,) = session.run(["restored"], {"damaged": x.transpose(0, 3, 1, 2)})
+        np.testing.assert_allclose(y.transpose(0, 2, 3, 1), model(x), atol=1e-4)
+
+
+@pytest.mark.parametrize("name", ARCHITECTURES)
+def test_built_in_networks_run_at_two_sizes(name, tmp_path, rng):
+    assert_runtime_agrees(Model(ARCHITECTURES[name]()), tmp_path, rng)
+
+
+@pytest.mark.parametrize("predicts", ["image", "residual", "noise"])
+@pytest.mark.parametrize("value_range", [(0, 1), (1, -2)])
+def test_every_block_and_all_preprocessing_are_included(every_block, predicts, value_range, tmp_path, rng):
+    assert_runtime_agrees(Model(every_block, Preprocessing(value_range, predicts)), tmp_path, rng)
+
+
+def test_an_enlarging_network_is_cropped_to_scale(tmp_path, rng):
+    network = Network([layers.conv("conv", (3, 3, 1, 16), stride=2), layers.depth_to_space("up", 4)])
+    assert_runtime_agrees(Model(network), tmp_path, rng)
+
+
+def test_a_users_block_is_refused_by_name(tmp_path):
+    network = Network([Layer("negate", Block("minus", np.negative, lambda x, dy: -dy))])
+    with pytest.raises(InputError, match="no operator for the block 'minus'"):
+        export(Model(network), tmp_path / "model.onnx")
