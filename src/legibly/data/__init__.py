@@ -1,16 +1,15 @@
-"""Pages, damage and datasets. Names load on first use, since only drawing batches needs PyTorch."""
+"""Pages, damage and datasets. Only drawing batches needs PyTorch, so what does that loads on first use."""
 
-from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from legibly.data.blurs import Blurs, random_kernels
 from legibly.data.dataset import Dataset, Split
+from legibly.data.faults import Damage
+from legibly.data.pages import generate_page, varied_page
 from legibly.errors import needs_extra
 
 if TYPE_CHECKING:
-    from legibly.data.blurs import Blurs, random_kernels
     from legibly.data.custom import as_dataset
-    from legibly.data.faults import Damage
-    from legibly.data.pages import generate_page, varied_page
     from legibly.data.splits import open_dataset
 
 __all__ = [
@@ -25,19 +24,10 @@ __all__ = [
     "varied_page",
 ]
 
-_HOMES = {
-    "Blurs": "blurs",
-    "Damage": "faults",
-    "as_dataset": "custom",
-    "generate_page": "pages",
-    "open_dataset": "splits",
-    "random_kernels": "blurs",
-    "varied_page": "pages",
-}
-
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    if name not in ("as_dataset", "open_dataset"):
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     with needs_extra("train"):
-        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+        from legibly.data import custom, splits
+    return custom.as_dataset if name == "as_dataset" else splits.open_dataset

@@ -29,7 +29,9 @@ class Blurs:
     defocus: float = 0.2
     straight_shake: float = 0.1
     curved_shake: float = 0.28
-    defocused_shake: float = 0.25
+    defocused_shake: float = 0.23
+    in_focus: float = 0.02
+    """No blur, though noise and the rest may follow."""
 
     sigma: Range = (0.4, 3.2)
     truncated: float = 0.4
@@ -85,9 +87,8 @@ def random_kernel(rng: Generator, blurs: Blurs) -> Kernel:
     def size(limits: Range) -> float:
         return limits[0] + (limits[1] - limits[0]) * rng.random() ** blurs.skew
 
-    weights = np.cumsum(
-        [blurs.gaussian, blurs.defocus, blurs.straight_shake, blurs.curved_shake, blurs.defocused_shake]
-    )
+    shakes = blurs.straight_shake, blurs.curved_shake, blurs.defocused_shake
+    weights = np.cumsum([blurs.gaussian, blurs.defocus, *shakes, blurs.in_focus])
     match int(weights.searchsorted(rng.random() * weights[-1], side="right")):
         case 0:
             sigma = size(blurs.sigma)
@@ -99,9 +100,11 @@ def random_kernel(rng: Generator, blurs: Blurs) -> Kernel:
             return shake(_straight_path(rng), size(blurs.span))
         case 3:
             return shake(_curved_path(rng), size(blurs.span))
-        case _:
+        case 4:
             path = _straight_path(rng) if rng.random() < 0.2 else _curved_path(rng)
             return shake(path, size(blurs.span), size(blurs.shake_radius))
+        case _:
+            return identity()
 
 
 def random_kernels(count: int, rng: Generator, blurs: Blurs = Blurs()) -> NDArray[np.float32]:
@@ -126,7 +129,7 @@ def _straight_path(rng: Generator) -> NDArray[np.complex128]:
 def _curved_path(rng: Generator) -> NDArray[np.complex128]:
     across, down = _wander(rng)
     drift = rng.uniform(0, 1.2) * np.exp(2j * np.pi * rng.random())
-    return ((across + 1j * down + drift) * _speed(rng, rng.uniform(0, 0.8))).cumsum()
+    return ((across + 1j * down + drift) * _speed(rng, rng.uniform(0, 0.5))).cumsum()
 
 
 def _normalised(kernel: NDArray[np.floating] | NDArray[np.bool]) -> Kernel:

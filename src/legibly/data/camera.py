@@ -52,7 +52,7 @@ def _is_busy(crop: Pixels) -> bool:
     values = crop.astype(np.int16)
     edges = min(np.count_nonzero(abs(np.diff(values, axis=axis)) >= _EDGE_STEP) for axis in (0, 1))
     # A soft photo has no edges, but unlike paper it has no one tone either.
-    return edges >= _LEAST_EDGES * crop.size or np.ptp(np.percentile(values, [25, 75])) >= _LEAST_SPREAD
+    return bool(edges >= _LEAST_EDGES * crop.size or np.ptp(np.percentile(values, [25, 75])) >= _LEAST_SPREAD)
 
 
 def _view(document: Document, index: int, rng: Generator) -> Pixels:
@@ -70,6 +70,7 @@ def _stretch(inked: Pixels, length: int, rng: Generator) -> slice:
     """A random stretch of `length` that takes in as little of the blank margins as it can."""
     first, last = inked.argmax(), len(inked) - inked[::-1].argmax()
     rim = length // 32
-    start = round(rng.uniform(*sorted([first - rim, last + rim - length])))
+    low, high = sorted([int(first) - rim, int(last) + rim - length])
+    start = round(rng.uniform(low, high))
     start = max(0, min(start, len(inked) - length))
     return slice(start, start + length)

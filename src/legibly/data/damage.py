@@ -99,14 +99,15 @@ def _beyond(images: Tensor, angle: float, offset: float, softness: float) -> Ten
 
 def _white_noise(images: Tensor, starts: list[int]) -> Tensor:
     """Noise for each image, cut from one long sequence: quicker than drawing it, and alike on all devices."""
-    stretches = _noise_stretches(images[0].numel(), images.device)
-    return stretches.index_select(0, torch.tensor(starts, device=images.device)).view_as(images)
+    length = images[0].numel()
+    sequence = _noise_sequence(length, images.device)
+    return torch.stack([sequence[start : start + length] for start in starts]).view_as(images)
 
 
 @lru_cache(maxsize=4)
-def _noise_stretches(length: int, device: torch.device) -> Tensor:
-    sequence = np.random.default_rng(0).standard_normal(NOISE_STARTS + length, dtype=np.float32)
-    return torch.from_numpy(sequence).to(device).unfold(0, length, 1)
+def _noise_sequence(length: int, device: torch.device) -> Tensor:
+    values = np.random.default_rng(0).standard_normal(NOISE_STARTS + length, dtype=np.float32)
+    return torch.from_numpy(values).to(device)
 
 
 def _resample(images: Tensor, shrinkages: list[float]) -> Tensor:

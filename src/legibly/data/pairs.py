@@ -81,6 +81,8 @@ def _entry(source: Path, target: Path, document: str, held_out: bool, align: boo
         if pair.moved:
             log.warning("Registered %r: it was out of line by up to %.1f pixels.", str(source), pair.moved)
         if not pair.alike:
-            log.warning("Kept %r as it is, but it does not look like its twin.", str(source))
+            log.warning(
+                "Kept %r as it is, but could not match it with its twin. Check the pair.", str(source)
+            )
     rows, columns = (range(0, side, _CROPPING.size) for side in sharp.shape[:2])
     yield Entry(document, held_out, list(product(rows, columns)), sharp, damaged)

@@ -5,21 +5,23 @@ from typing import Any
 
 import cv2
 import numpy as np
+from numpy.linalg import inv
 from numpy.typing import NDArray
 
 from legibly.data.stack import Pixels
 
 Grey = NDArray[Any]
 Motion = NDArray[Any]
-"""2×3: from (x, y, 1) in the damaged image to (x, y) in the sharp one."""
+"""A matrix from (x, y, 1) in the damaged image to (x, y) in the sharp one."""
 
 # Both images are smoothed first. A lopsided blur then matches at its centre of mass, not its brightest spot.
-_SMOOTHING = 4.0
+_SMOOTHING = 7.0
 _SIDES = (160, 480, 1440)
 _NEGLIGIBLE = 0.5
 _WHOLE_PIXEL = 0.15
 _LEAST_LIKENESS = 0.7
-_LEAST_GAIN = 0.1
+_LEAST_GAIN = 0.15
+_STOP = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 30, 1e-5)
 
 
 @dataclass(frozen=True)
@@ -38,11 +40,14 @@ def register(damaged: Pixels, sharp: Pixels) -> Registered:
     """Move `sharp` onto `damaged`, whose own pixels, noise and all, stay as a network will meet them."""
     height, width = sharp.shape[:2]
     corners = np.array([[0, width - 1, 0, width - 1], [0, 0, height - 1, height - 1], [1, 1, 1, 1]])
-    motion, likeness = _estimate(_grey(damaged), _grey(sharp))
+    motion, before, after = _estimate(_grey(damaged), _grey(sharp))
     shifts = motion @ corners - corners[:2]
     moved = float(np.hypot(*shifts).max())
-    if moved < _NEGLIGIBLE or likeness < _LEAST_LIKENESS:
-        return Registered(damaged, sharp, 0, likeness >= _LEAST_LIKENESS)
+    if not after >= _LEAST_LIKENESS:  # NaN for a blank image
+        return Registered(damaged, sharp, 0, alike=False)
+    # A motion must explain a fair part of the difference, and a slight one most of it: shake can mimic those.
+    if moved < _NEGLIGIBLE or after - before <= max(_LEAST_GAIN, _NEGLIGIBLE / moved) * (1 - before):
+        return Registered(damaged, sharp, 0, alike=True)
 
     whole = shifts.mean(axis=1, keepdims=True).round()
     if abs(shifts - whole).max() < _WHOLE_PIXEL:  # then the target need not be interpolated
@@ -51,39 +56,53 @@ def register(damaged: Pixels, sharp: Pixels) -> Registered:
     right, bottom = np.floor((width, height) - shifts.max(axis=1).clip(min=0)).astype(int)
     if 2 * (right - left) < width or 2 * (bottom - top) < height:
         return Registered(damaged, sharp, 0, alike=False)
-    warped = _warp(sharp, motion, cv2.INTER_LANCZOS4)
+    warped = _warp(sharp, motion, cv2.INTER_LANCZOS4, cv2.BORDER_REPLICATE)
     return Registered(damaged[top:bottom, left:right], warped[top:bottom, left:right], moved, alike=True)
 
 
-def _estimate(damaged: Grey, sharp: Grey) -> tuple[Motion, float]:
-    """The motion, refined from coarse to fine, and the correlation that it reaches."""
-    still = np.eye(2, 3, dtype=np.float32)
-    motion = still.copy()
-    for level, zoom in enumerate(sorted({min(1, side / max(sharp.shape)) for side in _SIDES})):
-        fixed, moving = (
-            cv2.resize(each, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
-            for each in (damaged, sharp)
-        )
-        motion[:, 2] *= zoom
-        if level == 0:
-            motion[:, 2] = cv2.phaseCorrelate(fixed - fixed.mean(), moving - moving.mean())[0]
-        fixed, moving = (
-            cv2.GaussianBlur(each, (0, 0), max(1, _SMOOTHING * zoom)) for each in (fixed, moving)
-        )
-        before = cv2.computeECC(fixed, moving)
+def _estimate(damaged: Grey, sharp: Grey) -> tuple[Motion, float, float]:
+    """The motion, refined from coarse to fine, and the correlation before and after it."""
+    motion, before, after = np.eye(3), 1.0, 1.0
+    first = True
+    for zoom in sorted({min(1, side / max(sharp.shape)) for side in _SIDES}):
+        sigma = max(1, _SMOOTHING * zoom)
+        rim = round(2 * sigma)  # where smoothing has had to invent pixels
+        if min(sharp.shape) * zoom < 4 * rim + 8:  # too little would be left to judge by
+            continue
+        fixed, moving = (_smoothed(each, zoom, sigma)[rim:-rim, rim:-rim] for each in (damaged, sharp))
+        to_level = np.array([[zoom, 0, (zoom - 1) / 2 - rim], [0, zoom, (zoom - 1) / 2 - rim], [0, 0, 1]])
+        guess = _best_shift(fixed, moving) if first else to_level @ motion @ inv(to_level)
+        first = False
         try:
-            after, motion = cv2.findTransformECC(fixed, moving, motion, cv2.MOTION_EUCLIDEAN)
+            after, found = cv2.findTransformECC(
+                fixed, moving, guess[:2].astype("f4"), cv2.MOTION_EUCLIDEAN, _STOP
+            )
         except cv2.error:  # it did not converge
-            return still, before
-        motion[:, 2] /= zoom
-    # A motion must explain a fair part of the difference, or it is only fitting noise.
-    return (motion, after) if 1 - after < (1 - _LEAST_GAIN) * (1 - before) else (still, before)
+            return np.eye(2, 3), 0, 0
+        overlap = _warp(np.ones(fixed.shape, np.uint8), found, cv2.INTER_NEAREST, cv2.BORDER_CONSTANT)
+        before = cv2.computeECC(fixed, moving, overlap)
+        motion = inv(to_level) @ np.vstack([found, [0, 0, 1]]) @ to_level
+    return motion[:2], before, after
+
+
+def _best_shift(fixed: Grey, moving: Grey) -> Motion:
+    """Of all shifts up to an eighth of a side, the best. Lines of text have many that are nearly as good."""
+    down, across = (side // 8 for side in fixed.shape)
+    middle = fixed[down : fixed.shape[0] - down, across : fixed.shape[1] - across]
+    *_, (x, y) = cv2.minMaxLoc(cv2.matchTemplate(moving, middle, cv2.TM_CCOEFF_NORMED))
+    return np.array([[1, 0, x - across], [0, 1, y - down], [0, 0, 1]])
+
+
+def _smoothed(image: Grey, zoom: float, sigma: float) -> Grey:
+    smaller = cv2.resize(image, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
+    # ECC takes what lies outside to be 0, which beside white paper would be the strongest edge of all.
+    return cv2.GaussianBlur(smaller - smaller.mean(), (0, 0), sigma)
 
 
 def _grey(pixels: Pixels) -> Grey:
     return np.atleast_3d(pixels).mean(axis=2, dtype=np.float32) / np.iinfo(pixels.dtype).max
 
 
-def _warp(image: Pixels, motion: Motion, interpolation: int) -> Pixels:
+def _warp(image: Pixels, motion: Motion, interpolation: int, border: int) -> Pixels:
     flags = interpolation | cv2.WARP_INVERSE_MAP
-    return cv2.warpAffine(image, motion, image.shape[1::-1], flags=flags, borderMode=cv2.BORDER_REPLICATE)
+    return cv2.warpAffine(image, motion, image.shape[1::-1], flags=flags, borderMode=border)

@@ -64,19 +64,19 @@ class Store:
 
 @contextmanager
 def new_folder(folder: Path) -> Iterator[Path]:
-    """Yield an empty folder that becomes `folder` only if all goes well."""
+    """Yield an empty folder whose files move to `folder`, the manifest last, only if all goes well."""
     try:
         if folder.exists() and (folder.is_file() or any(folder.iterdir())):
             raise OutputError(f"{folder} already exists. Remove it or choose another folder.")
-        target = folder.resolve()
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(dir=target.parent, prefix=".dataset-") as scratch:
-            draft = Path(scratch, "draft")
-            draft.mkdir()
-            yield draft
-            if target.exists():
-                target.rmdir()
-            draft.rename(target)
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        # An empty folder is filled and not replaced: it may be a mount point, or the shell's own.
+        with TemporaryDirectory(
+            dir=folder if folder.exists() else folder.parent, prefix=".dataset-"
+        ) as draft:
+            yield Path(draft)
+            folder.mkdir(exist_ok=True)
+            for file in sorted(Path(draft).iterdir(), key=lambda file: file.name == "dataset.json"):
+                file.rename(folder / file.name)
     except OSError as error:
         raise OutputError(f"Cannot write {folder}: {error.strerror}.") from error
 

@@ -16,7 +16,7 @@ def drawing(sheet: Sheet, style: Style) -> None:
     for _ in range(sheet.height * sheet.width // 9000):
         x, y = rng.uniform(0, sheet.width), rng.uniform(0, sheet.height)
         across, down = rng.uniform(10, 160, 2)
-        ink, thickness = int(rng.choice([0, rng.integers(60, 205)])), 0.6 + 3 * rng.random() ** 3
+        ink, thickness = int(rng.choice([0, int(rng.integers(60, 205))])), 0.6 + 3 * rng.random() ** 3
         fill = int(rng.integers(256)) if rng.random() < 0.3 else None
         match int(rng.integers(6)):
             case 0:

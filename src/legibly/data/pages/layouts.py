@@ -139,9 +139,9 @@ def headlines(sheet: Sheet, style: Style) -> None:
         if rng.random() < 0.2:
             sheet.rectangle((0, top, sheet.width, bottom), rng.randint(0, 130))
             pen = replace(pen, ink=255)
-        case, x = rng.choice([str, str.upper]), style.margin
+        capitals, x = rng.choice([False, True]), style.margin
         while x < sheet.width:
-            text = case(next(words))
+            text = next(words).upper() if capitals else next(words)
             sheet.write(x, top + pen.size, text, pen)
             x += pen.width(text) + pen.size / 3
         top = bottom

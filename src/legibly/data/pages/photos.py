@@ -1,9 +1,10 @@
 """Pictures with the statistics of photos, so that a network learns not to turn them into text."""
 
 from functools import cache
+from pathlib import Path
 
+import matplotlib
 import numpy as np
-from matplotlib.cbook import get_sample_data
 from numpy.random import Generator
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFilter
@@ -54,8 +55,8 @@ def _portraits(rng: Generator, height: int, width: int) -> Image.Image:
 
 @cache
 def _portrait() -> Image.Image:
-    with get_sample_data("grace_hopper.jpg") as file:
-        return Image.open(file).convert("L")
+    with Image.open(Path(matplotlib.get_data_path(), "sample_data", "grace_hopper.jpg")) as image:
+        return image.convert("L")
 
 
 def _clouds(rng: Generator, height: int, width: int, slope: float) -> NDArray[np.float64]:

@@ -9,7 +9,7 @@ from legibly.data.stack import Pixels
 
 def random_angle(rng: Generator) -> float:
     """Degrees. Three pages in four are upright, some of them a little askew; the rest lie any way."""
-    angles = [0, rng.normal(0, 2), 90 * rng.integers(1, 4), rng.uniform(0, 360)]
+    angles = [0, rng.normal(0, 2), 90 * int(rng.integers(1, 4)), rng.uniform(0, 360)]
     return float(rng.choice(angles, p=[0.55, 0.2, 0.07, 0.18]))
 
 
