@@ -1,0 +1,36 @@
+"""`legibly describe`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from legibly.cli.models import SHIPPED, Prediction, Predicts, ValueRange, open_model
+from legibly.cli.progress import printable
+
+
+def describe(
+    model: Annotated[
+        str, typer.Argument(help="small, large or unet, or a model file, a run's folder or a .mat.")
+    ] = SHIPPED,
+    size: Annotated[
+        tuple[int, int] | None, typer.Option(metavar="HEIGHT WIDTH", min=1, help="Of the input.")
+    ] = None,
+    value_range: ValueRange = None,
+    predicts: Predicts = None,
+) -> None:
+    """Show a network's layers, receptive fields and tensors."""
+    from legibly.network import ARCHITECTURES, Model, table
+
+    if model in ARCHITECTURES and not Path(model).exists():
+        loaded, known = Model(ARCHITECTURES[model]()), False
+    elif model.lower().endswith(".mat") and not (value_range and predicts):
+        # The layers do not depend on what the file leaves unsaid.
+        loaded, known = open_model(model, (0, 1), Prediction.IMAGE), False
+    else:
+        loaded, known = open_model(model, value_range, predicts), True
+    text = table.describe(loaded.network, size and (1, *size, loaded.channels))
+    print(*map(printable, text.split("\n")), sep="\n")
+    if known:
+        black, white = loaded.preprocessing.value_range
+        print(f"Black is {black:g} and white is {white:g}. It predicts the {loaded.preprocessing.predicts}.")

@@ -1,0 +1,38 @@
+"""How the commands name a model, and the options that go with that."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+if TYPE_CHECKING:
+    from legibly.network import Model
+
+SHIPPED = "shipped"
+
+
+class Prediction(StrEnum):
+    IMAGE = "image"
+    RESIDUAL = "residual"
+    NOISE = "noise"
+
+
+ModelName = Annotated[str, typer.Argument(help="A model file, a run's folder, a .mat, or `shipped`.")]
+ValueRange = Annotated[
+    tuple[float, float] | None,
+    typer.Option(metavar="BLACK WHITE", help="The values that the network works on. A .mat needs this."),
+]
+Predicts = Annotated[
+    Prediction | None,
+    typer.Option(help="The image, what to add to the input, or what to take from it. A .mat needs this."),
+]
+Device = Annotated[str, typer.Option(help="cpu, cuda, cuda:N or mps.")]
+Threads = Annotated[int | None, typer.Option(min=1, help="Default: one for each core.")]
+
+
+def open_model(name: str, value_range: tuple[float, float] | None, predicts: Any) -> "Model":
+    from legibly.network import load
+
+    path = None if name == SHIPPED and not Path(name).exists() else name
+    return load(path, value_range=value_range, predicts=predicts and predicts.value)

@@ -1,0 +1,1 @@
+"""Matplotlib figures from arrays and tables. None needs a display."""

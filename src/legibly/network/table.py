@@ -1,0 +1,70 @@
+"""A network in a table: each layer's window, receptive field and tensor."""
+
+import math
+from collections.abc import Sequence
+
+from legibly.blocks import CONV, MAX_POOL
+from legibly.blocks.checks import Shape, describe_shape
+from legibly.blocks.windows import expand
+from legibly.network.geometry import fields, geometries, input_channels, multiply_adds, total_stride
+from legibly.network.graph import INPUT, Network
+
+SIDE = 64
+BYTES = 4  # of a float32
+
+
+def rows(network: Network, shape: Shape) -> list[dict[str, str]]:
+    """A row for the input, which is N×H×W×C, and one for each layer. Empty cells are left out."""
+    found = geometries(network, shape)
+    down, across = (fields(network, found, axis) for axis in (0, 1))
+    table, unbounded = [{"name": INPUT, "type": "input"}], set[str]()
+    for layer in network:
+        row, window = {"name": layer.name, "type": layer.block.name}, found[layer.name].window
+        if layer.inputs != (table[-1]["name"],):
+            row["reads"] = ", ".join(layer.inputs)
+        if layer.block in (CONV, MAX_POOL):
+            row["support"], row["stride"] = describe_shape(window.size), _once(window.stride, "×")
+            row["pad"] = _once(expand("pad", layer.options.get("pad", 0), 4, 0), " ")
+        if window.dilation != (1, 1):
+            row["dilation"] = _once(window.dilation, "×")
+        if layer.block is CONV:
+            row["depth"], row["filters"] = map(str, layer.weights["filters"].shape[2:])
+        if not layer.block.geometry or unbounded.intersection(layer.inputs):
+            unbounded.add(layer.name)
+        row["field"] = (
+            "?" if layer.name in unbounded else _once((down[layer.name].size, across[layer.name].size), "×")
+        )
+        if layer.weights:
+            row["weights"] = f"{sum(array.size for array in layer.weights.values()):,}"
+        table.append(row)
+    for row in table:
+        tensor = found[row["name"]].shape
+        row["tensor"], row["memory"] = describe_shape(tensor or (1,)), _memory(math.prod(tensor))
+    return table
+
+
+def describe(network: Network, shape: Shape | None = None) -> str:
+    """The table as text, with totals. Without a `shape`, the input is one image of about 64×64."""
+    if shape is None:
+        side = math.lcm(SIDE, total_stride(network))
+        shape = 1, side, side, input_channels(network)
+    table, found = rows(network, shape), geometries(network, shape)
+    order = "name type reads support depth filters stride dilation pad field tensor memory weights".split()  # noqa: SIM905
+    columns = [[title, *(row.get(title, "") for row in table)] for title in order]
+    cells = [[cell.ljust(max(map(len, column))) for cell in column] for column in columns if any(column[1:])]
+    weights = sum(array.size for array in network.weights.values())
+    tensors = sum(math.prod(geometry.shape) for geometry in found.values())
+    totals = (
+        f"{weights:,} weights ({_memory(weights)}), {_memory(tensors)} of tensors, "
+        f"{multiply_adds(network, found):,.0f} multiply-adds a pixel."
+    )
+    return "\n".join([*("  ".join(line).rstrip() for line in zip(*cells, strict=True)), "", totals])
+
+
+def _once(numbers: Sequence[int], between: str) -> str:
+    return between.join(map(str, numbers if len(set(numbers)) > 1 else numbers[:1]))
+
+
+def _memory(count: int) -> str:
+    size = count * BYTES
+    return f"{size / 2**20:,.1f} MiB" if size >= 2**20 else f"{math.ceil(size / 2**10)} KiB"

@@ -1,0 +1,44 @@
+"""What is measured in each epoch."""
+
+import csv
+import io
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+COLUMNS = "epoch", "train_loss", "val_loss", "val_psnr", "input_psnr", "learning_rate", "seconds"
+
+
+@dataclass(frozen=True)
+class Epoch:
+    """Epoch 0 is the score of a model before fine-tuning, and has no training loss."""
+
+    epoch: int
+    train_loss: float | None
+    val_loss: float
+    val_psnr: float
+    input_psnr: float
+    learning_rate: float | None  # at the epoch's last step
+    seconds: float  # since the run began, without the pauses
+    # With diagnostics, by the name of the weight: |change in this epoch| / |weight|, and its mean square.
+    change: dict[str, float] = field(default_factory=dict)
+    power: dict[str, float] = field(default_factory=dict)
+
+    def __str__(self) -> str:
+        training = "" if self.train_loss is None else f"training loss {self.train_loss:.4g}, "
+        return (
+            f"Epoch {self.epoch}: {training}validation loss {self.val_loss:.4g}, "
+            f"{self.val_psnr:.2f} dB from {self.input_psnr:.2f}, at {self.seconds:.0f} s"
+        )
+
+
+def best_epoch(history: Sequence[Epoch]) -> Epoch:
+    """The first with the highest PSNR."""
+    return max(history, key=lambda epoch: epoch.val_psnr)
+
+
+def as_csv(history: Sequence[Epoch]) -> str:
+    text = io.StringIO()
+    writer = csv.DictWriter(text, COLUMNS, extrasaction="ignore", lineterminator="\n")
+    writer.writeheader()
+    writer.writerows(vars(epoch) for epoch in history)
+    return text.getvalue()

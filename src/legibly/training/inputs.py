@@ -1,0 +1,62 @@
+"""From a dataset's damaged images to what a model reads. Training and evaluation both come this way."""
+
+import torch
+from torch import Tensor
+
+from legibly.blocks.checks import describe_shape
+from legibly.errors import InputError
+from legibly.network import Model, Preprocessing
+from legibly.network.geometry import geometries, total_stride
+
+
+def network_input(channels: int, preprocessing: Preprocessing, damaged: Tensor) -> Tensor:
+    """The N×H×W×`channels` input in 0..1 for a batch. A grey model takes each colour as an image."""
+    if channels == 1 or preprocessing.restores:
+        damaged = as_planes(damaged)
+    if damaged.shape[3] != channels:
+        raise InputError(
+            f"The model takes images of {channels} channels, but the data has {damaged.shape[3]}."
+        )
+    return damaged
+
+
+def require_fit(model: Model, damaged: Tensor, sharp: Tensor, training: bool = False) -> None:
+    """The model can make these sharp images from these damaged ones. Training does not pad to the stride."""
+    x = network_input(model.channels, model.preprocessing, damaged)
+    stride, size, wanted = total_stride(model.network), x.shape[1:3], target_for(x, sharp).shape[1:]
+    padded = [-(-side // stride) * stride for side in size]
+    if training and padded != list(size):
+        raise InputError(
+            f"This network needs crops whose sides {stride} divides, not {describe_shape(size)}."
+        )
+    *made, channels = geometries(model.network, (1, *padded, x.shape[3]))[model.network.output].shape[1:]
+    scale = max(made[0] // padded[0], 1)
+    result = *(min(side, scale * before) for side, before in zip(made, size, strict=True)), channels
+    if result != wanted:
+        raise InputError(
+            f"From crops of {describe_shape(x.shape[1:])} the network makes {describe_shape(result)}, "
+            f"but the sharp ones are {describe_shape(wanted)}."
+        )
+    if model.preprocessing.predicts != "image" and (result[:2] != size or channels > x.shape[3]):
+        raise InputError("A network that changes the size of its input can only predict the image.")
+
+
+def apply_model(model: Model, damaged: Tensor) -> Tensor:
+    """The results for a batch on the CPU."""
+    x = network_input(model.channels, model.preprocessing, damaged)
+    return from_planes(torch.from_numpy(model(x.numpy())), len(damaged))
+
+
+def target_for(x: Tensor, sharp: Tensor) -> Tensor:
+    """The sharp images, one for each image of the input `x`."""
+    return sharp if len(x) == len(sharp) else as_planes(sharp)
+
+
+def as_planes(images: Tensor) -> Tensor:
+    """N×H×W×C to (N·C)×H×W×1."""
+    return images if images.shape[3] == 1 else images.movedim(3, 1).flatten(0, 1)[..., None]
+
+
+def from_planes(images: Tensor, count: int) -> Tensor:
+    """A model's results as `count` images again."""
+    return images if len(images) == count else images[..., 0].unflatten(0, (count, -1)).movedim(1, 3)

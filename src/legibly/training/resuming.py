@@ -1,0 +1,74 @@
+"""What may change when a run goes on. Each change is applied or refused, never passed over."""
+
+import logging
+from dataclasses import replace
+from os import PathLike
+from typing import Any
+
+import numpy as np
+
+from legibly.data import Dataset
+from legibly.errors import InputError
+from legibly.network import Model, Network
+from legibly.training.settings import Settings
+from legibly.training.snapshots import Snapshot
+
+log = logging.getLogger(__name__)
+
+FIXED = {
+    "optimizer": "one cannot use what another remembers",
+    "seed": "that chose its first weights",
+}
+
+
+def resumed(
+    snapshot: Snapshot,
+    run: str | PathLike[str],
+    network: Network,
+    origin: str | None,
+    preprocessing: dict[str, Any],
+    dataset: Dataset,
+    settings: Settings,
+    announce: bool,
+) -> Snapshot:
+    """`snapshot` with the new settings, and with the multipliers that the layers of `network` have now."""
+
+    def refuse(reason: str) -> InputError:
+        return InputError(
+            f"{run} cannot go on with {reason}. To start from its model in another folder, use --from."
+        )
+
+    earlier = snapshot.model
+    if origin not in (None, snapshot.origin):
+        raise refuse("another model to start from")
+    if _structure(network) != _structure(earlier.network):
+        raise refuse("another network")
+    if replace(earlier.preprocessing, **preprocessing) != earlier.preprocessing:
+        raise refuse("another value range or prediction, since its weights have learnt the first")
+    if dataset.digest != snapshot.dataset:
+        raise refuse("other data, since the scores of its epochs could not be compared")
+
+    before, after = snapshot.settings, settings.as_plain_data()
+    changes = [name for name in after if not np.array_equal(before.get(name), after[name])]  # type: ignore[arg-type]
+    for name in FIXED.keys() & changes:
+        raise refuse(f"another {name} than {before[name]}, since {FIXED[name]}")
+    if announce:
+        log.info("Found epoch %d in %r.", snapshot.history[-1].epoch, str(run))
+        for name in changes:
+            log.info("From here on, %s is %s and no longer %s.", name, after[name], before.get(name))
+
+    layers = (replace(layer, weights=earlier.network[layer.name].weights) for layer in network)
+    return replace(snapshot, model=Model(Network(layers), earlier.preprocessing), settings=after)
+
+
+def _structure(network: Network) -> list[tuple[Any, ...]]:
+    return [
+        (
+            layer.name,
+            layer.block.name,
+            layer.inputs,
+            {name: array.shape for name, array in layer.weights.items()},
+            {name: np.ravel(value).tolist() for name, value in layer.options.items()},
+        )
+        for layer in network
+    ]

@@ -1,0 +1,66 @@
+"""A snapshot is a model file that also holds all that its run needs to go on."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save as serialize
+from torch import Tensor
+
+from legibly.blocks import Block
+from legibly.errors import InputError
+from legibly.files.atomic import writing
+from legibly.network import Model, load, storage
+from legibly.network.model import describe_as_json
+from legibly.training.history import Epoch
+
+FORMAT_VERSION = 1
+_MEMORY = "optimizer/"
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    model: Model
+    memory: dict[str, Tensor]  # the optimiser's
+    settings: dict[str, Any]
+    history: list[Epoch]
+    dataset: str  # its digest
+    origin: str | None  # the digest of the model that is being fine-tuned
+
+
+def write_snapshot(snapshot: Snapshot, path: Path) -> None:
+    model = snapshot.model
+    run = {
+        "format_version": FORMAT_VERSION,
+        "settings": snapshot.settings,
+        "history": [vars(epoch) for epoch in snapshot.history],
+        "dataset": snapshot.dataset,
+        "origin": snapshot.origin,
+    }
+    metadata = {
+        "format_version": str(storage.FORMAT_VERSION),
+        "legibly": describe_as_json(model.network, model.preprocessing),
+        "run": json.dumps(run, default=lambda number: number.item()),
+    }
+    memory = {_MEMORY + name: value.contiguous().numpy(force=True) for name, value in snapshot.memory.items()}
+    with writing(path) as temporary:
+        temporary.write_bytes(serialize({**model.network.weights, **memory}, metadata))
+
+
+def read_snapshot(path: Path, blocks: Mapping[str, Block]) -> Snapshot:
+    try:
+        with safe_open(path, "pt") as file:
+            run = json.loads(file.metadata()["run"])
+            if run.pop("format_version") > FORMAT_VERSION:
+                raise InputError(f"A later version of Legibly wrote {path}: upgrade to go on with it.")
+            names = [name for name in file.keys() if name.startswith(_MEMORY)]  # noqa: SIM118
+            memory = {name.removeprefix(_MEMORY): file.get_tensor(name).clone() for name in names}
+        history = [Epoch(**epoch) for epoch in run.pop("history")]
+        return Snapshot(load(path, blocks=blocks), memory, history=history, **run)
+    except InputError:
+        raise
+    except (SafetensorError, OSError, ValueError, TypeError, LookupError):
+        raise InputError(f"{path} is damaged. Delete it to go on from the snapshot before.") from None

@@ -1,0 +1,37 @@
+"""The scores that end an epoch."""
+
+import numpy as np
+import torch
+
+from legibly.blocks import Block
+from legibly.network import Model
+from legibly.pytorch.custom import apply_block
+from legibly.pytorch.placement import on_device
+from legibly.training.batches import Batches
+from legibly.training.inputs import from_planes, network_input, target_for
+from legibly.training.scores import psnr, untouched
+from legibly.training.world import World
+
+
+class Validation:
+    """Gives a model's mean loss, its mean PSNR, and that of the untouched input."""
+
+    def __init__(self, batches: Batches, loss: Block, world: World) -> None:
+        self._batches, self._loss, self._world = batches, loss, world
+        sums = np.zeros(2)
+        for damaged, sharp in batches.validation():
+            sums += len(sharp), psnr(untouched(damaged, sharp), sharp).sum().item()
+        self._count, self._input_psnr = world.total(*sums.tolist())
+
+    def __call__(self, model: Model) -> tuple[float, float, float]:
+        model, loss, score = on_device(model, str(self._world.device)), 0.0, 0.0
+        preprocessing = model.preprocessing
+        for damaged, sharp in self._batches.validation():
+            x = network_input(model.channels, preprocessing, damaged)
+            with np.errstate(all="ignore"):  # a run that diverges shows in the scores
+                y = torch.from_numpy(model(x.numpy(force=True))).to(x.device)
+                score += psnr(from_planes(y, len(sharp)), sharp).sum().item()
+                pair = preprocessing.label(x, y), preprocessing.label(x, target_for(x, sharp))
+                loss += apply_block(self._loss, {}, *pair).item() / sharp.shape[3]
+        loss, score = self._world.total(loss, score)
+        return loss / self._count, score / self._count, self._input_psnr / self._count
