@@ -9,6 +9,7 @@ from legibly.errors import InputError
 
 Array = NDArray[Any]
 Shape = tuple[int, ...]
+_FLOATS = np.dtype(np.float32), np.dtype(np.float64)
 
 
 def describe_shape(shape: Shape) -> str:
@@ -17,11 +18,11 @@ def describe_shape(shape: Shape) -> str:
 
 def require_floats(**arrays: Array) -> None:
     """All are NumPy arrays, and all float32 or all float64."""
-    (first, reference), *_ = arrays.items()
+    first, reference = next(iter(arrays.items()))
     for name, array in arrays.items():
         if not isinstance(array, np.ndarray):
             raise InputError(f"{name} must be a NumPy array, not a {type(array).__name__}.")
-        if array.dtype != np.float32 and array.dtype != np.float64:
+        if array.dtype not in _FLOATS:
             raise InputError(f"{name} must be float32 or float64, not {array.dtype}.")
         if array.dtype != reference.dtype:
             raise InputError(f"{name} is {array.dtype} but {first} is {reference.dtype}: give both one type.")

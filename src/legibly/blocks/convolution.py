@@ -25,7 +25,7 @@ def conv(
     """Filter each image of `x` with each filter of `w`."""
     window, size = _checked(x, w, b, stride, pad, dilation)
     if x.dtype == np.float32:
-        return eager.forward(x, w, b, window, size)
+        return eager.forward(x, w, np.zeros(w.shape[3], np.float32) if b is None else b, window, size)
     padded, _ = with_padding(x, pad)
     y = np.zeros((len(x), *size, w.shape[3]))
     for tap, pixels in taps(window, size):
@@ -41,7 +41,8 @@ def conv_backward(
     require_images(x=x, dy=dy)
     require_shape("dy", dy, (len(x), *size, w.shape[3]))
     if x.dtype == np.float32:
-        return eager.backward(x, w, dy, window)
+        dx, dw, db = eager.backward(x, w, dy, window)
+        return dx, dw, db
     padded, inside = with_padding(x, pad)
     dx, dw = np.zeros_like(padded), np.empty_like(w)
     for tap, pixels in taps(window, size):
@@ -54,9 +55,7 @@ def _checked(
     x: Array, w: Array, b: Array | None, stride: Sizes, pad: Sizes, dilation: Sizes
 ) -> tuple[Window, tuple[int, int]]:
     require_images(x=x)
-    require_floats(x=x, w=w)
-    if b is not None:
-        require_floats(x=x, b=b)
+    require_floats(x=x, w=w, b=w if b is None else b)
     _require_fit(x.shape, w.shape, None if b is None else b.shape)
     return slide(x.shape, w.shape[:2], stride, pad, dilation)
 

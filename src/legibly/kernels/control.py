@@ -1,6 +1,6 @@
 """Loops, branches and variables that are decided when a kernel runs."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from typing import Generic, TypeVar
 
@@ -41,6 +41,10 @@ def minimum(a: Int, b: Index) -> Int:
     return select(a < b, a, integer(b))
 
 
+def maximum(a: Int, b: Index) -> Int:
+    return select(a < b, integer(b), a)
+
+
 def when(flag: Flag) -> AbstractContextManager[None]:
     """`with when(flag):` is `if flag:`."""
     return tracing.builder.if_then(flag.value)
@@ -55,20 +59,33 @@ def cases(flag: Flag) -> Iterator[bool]:
             yield False
 
 
-def loop(stop: Index, *, start: Index = 0, step: Index = 1) -> Iterator[Int]:
-    """`range(start, stop, step)`, with the body compiled once."""
+def repeat_while(condition: Callable[[], Flag]) -> Iterator[None]:
+    """`for _ in repeat_while(condition):` is `while condition():`."""
     builder = tracing.builder
-    counter = Variable(integer(start))
     test, body, end = (builder.append_basic_block() for _ in range(3))
     builder.branch(test)
     builder.position_at_end(test)
-    index = counter.get()
-    builder.cbranch((index < stop).value, body, end)
+    builder.cbranch(condition().value, body, end)
     builder.position_at_end(body)
-    yield index
-    counter.set(index + step)
+    yield
     builder.branch(test)
     builder.position_at_end(end)
+
+
+def loop(stop: Index, *, start: Index = 0, step: Index = 1) -> Iterator[Int]:
+    """`range(start, stop, step)`, with the body compiled once."""
+    counter = Variable(integer(start))
+    for _ in repeat_while(lambda: counter.get() < stop):
+        index = counter.get()
+        yield index
+        counter.set(index + step)
+
+
+def strides(stop: Int, size: int) -> Iterator[tuple[Int, int]]:
+    """Cover `stop` with blocks, as (start, size). The last may overshoot, and is halved if that is enough."""
+    for start in loop(stop, step=size):
+        for is_short in cases(stop - start < size // 2 + 1):
+            yield start, size // 2 if is_short else size
 
 
 def blocks(total: int, size: int) -> Iterator[tuple[Int, int]]:

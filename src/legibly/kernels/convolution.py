@@ -30,7 +30,9 @@ def convolve(
         pack = winograd.transform_filters(Pointer(filters), packed, scheme._replace(block=0))
         tiles, band = out.image.tiling(*scheme.tile)
         scratch = (scheme.points + 1) * scheme.slot
-        apply = Call(winograd.forward(x, packed, out, scheme), tiles, scheme.block, scratch, band)
+        apply = Call(
+            winograd.forward(x, packed, out, scheme), tiles, scheme.block // winograd.PASSES, scratch, band
+        )
         return Convolution([Call(pack, channels, 16)], apply)
     rows = out.image.count.value * out.image.height.value
     if is_thin(channels, count):
@@ -43,7 +45,7 @@ def convolve(
 def band_height(window: Window, channels: int, shape: tuple[int, ...], threads: int) -> int:
     """The fewest rows of an N×H×W×K output that are worth a call. They are whole rows of tiles."""
     count, height, width, filters = shape
-    pieces = 1 if threads == 1 else 2 * threads
+    pieces = 1 if threads == 1 else 4 * threads
     if scheme := winograd_scheme(window, channels, filters, (count, height, width)):
         across = -(-width // scheme.tile[1])
         return max(round(pieces * scheme.block / across), 1) * scheme.tile[0]
@@ -96,7 +98,7 @@ def filter_gradient(x: Image, dy: Image, memory: np.ndarray, window: Window) -> 
         mirrored = window._replace(offset=(span[0] - 1 - window.offset[0], span[1] - 1 - window.offset[1]))
         call = Call(direct.filter_gradient(dy, x, Pointer(memory), mirrored), x.count.value * x.height.value)
         return FilterGradient(call, memory.reshape(height, width, count, channels)[::-1, ::-1].swapaxes(2, 3))
-    if scheme := winograd_scheme(window, channels, count, dy.shape[:3], True):
+    if scheme := winograd_scheme(window, channels, count, dy.shape[:3]):
         scratch = scheme.points * (2 * scheme.slot + scheme.filter_slot)
         bound = winograd.filter_gradient(x, dy, Pointer(memory), scheme)
         call = Call(bound, dy.tiling(*scheme.tile)[0], scratch=scratch)

@@ -3,23 +3,23 @@
 from collections.abc import Iterator
 
 from legibly.kernels.compiler import Work, kernel
-from legibly.kernels.control import Variable, blocks, cases, loop, minimum, when
+from legibly.kernels.control import Variable, blocks, cases, loop, maximum, minimum, select, strides, when
 from legibly.kernels.images import Image, Output, Window
 from legibly.kernels.sums import Sums
 from legibly.kernels.target import LANES, REGISTERS, register_block
 from legibly.kernels.values import Int, Pointer, Vector
 
-ROWS_AT_ONCE = 4  # of dy, that stay in cache while every tap passes over them
+PIXELS_AT_ONCE = 64  # of dy, that stay in cache while every tap passes over them
 
 
 @kernel
 def forward(work: Work, x: Image, filters: Pointer, out: Output, window: Window) -> None:
     """out[y, x, k] = Σ x[y + i, x + j, c] filters[i, j, c, k], with vectors along k. Items are rows."""
     channels, count = x.channels, out.image.channels
-    pixels, columns = register_block(count)
+    rows, columns = register_block(count)
     for n, y in out.image.rows(work):
         for panel, width in blocks(count, columns):
-            for first in loop(out.image.width, step=pixels):
+            for first, pixels in strides(out.image.width, rows):
                 sums = Sums(pixels, width)
                 for tap, inputs in _taps(x, n, y, first, pixels, window):
                     weights = filters + (tap * (channels * count) + panel)
@@ -59,8 +59,9 @@ def filter_gradient(work: Work, x: Image, dy: Image, gradient: Pointer, window: 
     """gradient[i, j, c, k] += Σ x[y + i, x + j, c] dy[y, x, k]. Items are rows of dy."""
     rows, columns = register_block(dy.channels)
     taps_at_once = max((REGISTERS - 8) * LANES // columns // x.channels, 1)
-    for first in loop(work.stop, start=work.start, step=ROWS_AT_ONCE):
-        some = work._replace(start=first, stop=minimum(work.stop, first + ROWS_AT_ONCE))
+    rows_at_once = (dy.width + (PIXELS_AT_ONCE - 1)) // dy.width
+    for first in loop(work.stop, start=work.start, step=rows_at_once):
+        some = work._replace(start=first, stop=minimum(work.stop, first + rows_at_once))
         for panel, width in blocks(dy.channels, columns):
             for tap, taps in blocks(window.size[0] * window.size[1], taps_at_once):
                 for c, channels in blocks(x.channels, rows if taps == 1 else x.channels):
@@ -96,9 +97,15 @@ def _along_row(
         ((tap + t) // window.size[1] * window.dilation[0], (tap + t) % window.size[1] * window.dilation[1])
         for t in range(taps)
     ]
-    for column in loop(width):
-        top, left = window.corner(y, column)
-        for inside in cases(x.holds(top, left, *window.span())):
+    # Between `first` and `end` the whole window lies inside, so that loop has no tests in it.
+    (height, span), stride, top = window.span(), window.stride[1], window.corner(y, width)[0]
+    first = minimum(width, max(-(-window.offset[1] // stride), 0))
+    end = minimum(width, maximum(x.width + (window.offset[1] - span + stride), 0) // stride)
+    end = select((top >= 0) & (x.height >= top + height), maximum(end, first), first)
+    for inside in True, False:
+        for index in loop(end, start=first) if inside else loop(width - (end - first)):
+            column = index if inside else select(index < first, index, index + (end - first))
+            left = window.corner(y, column)[1]
             yield column, [x.padded_pixel(n, top + i, left + j, inside) for i, j in offsets]
 
 

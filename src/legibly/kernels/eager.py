@@ -1,6 +1,10 @@
-"""One convolution at a time, on arrays in and arrays out."""
+"""One convolution at a time, on float32 arrays in and out."""
 
+import functools
 import math
+import threading
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -12,54 +16,73 @@ from legibly.kernels.program import Program, aligned
 from legibly.kernels.values import Pointer
 
 _WORTH_A_THREAD = 10_000_000  # multiply-adds that take about as long as waking one
+_WORTH_COPYING = 50_000  # floats that take about as long to copy as a program does to set up
+
+Job = Callable[[], tuple[np.ndarray, ...]]
 
 
-def forward(
-    x: np.ndarray, filters: np.ndarray, biases: np.ndarray | None, window: Window, size: tuple[int, int]
-) -> np.ndarray:
+def forward(x: np.ndarray, w: np.ndarray, b: np.ndarray, window: Window, size: tuple[int, int]) -> np.ndarray:
     """The output, `size` pixels high and wide."""
-    x, filters = _plain(x), _plain(filters)
-    y = aligned(len(x), *size, filters.shape[3])
-    out = Output(Image.of(y), None if biases is None else Pointer(_plain(biases)))
-    prepare, apply = convolve(Image.of(x), filters, out, window)
-    program = Program(_threads(y, filters))
+    return _do(_forward, (x, w, b), (window, size), math.prod(size) * len(x) * len(b))[0]
+
+
+def backward(x: np.ndarray, w: np.ndarray, dy: np.ndarray, window: Window) -> tuple[np.ndarray, ...]:
+    """The gradients of the input, the filters and the biases."""
+    return _do(_backward, (x, w, dy), (window,), dy.size)
+
+
+def _do(set_up: Callable[..., Job], arrays: tuple[np.ndarray, ...], settings: Any, outputs: int) -> Any:
+    if arrays[0].size + arrays[1].size + outputs > _WORTH_COPYING:
+        return set_up(*(np.require(array, requirements="CA") for array in arrays), *settings)()
+    buffers, job = _kept(set_up, tuple([array.shape for array in arrays]), settings, threading.get_ident())
+    for buffer, array in zip(buffers, arrays, strict=True):
+        buffer[...] = array
+    return tuple([result.copy() for result in job()])
+
+
+@functools.lru_cache(64)
+def _kept(
+    set_up: Callable[..., Job], shapes: Any, settings: Any, thread: int
+) -> tuple[list[np.ndarray], Job]:
+    """A small job, with arrays of its own, for one thread to use again."""
+    buffers = [aligned(*shape) for shape in shapes]
+    return buffers, set_up(*buffers, *settings)
+
+
+def _forward(x: np.ndarray, w: np.ndarray, b: np.ndarray, window: Window, size: tuple[int, int]) -> Job:
+    y = aligned(len(x), *size, len(b))
+    prepare, apply = convolve(Image.of(x), w, Output(Image.of(y), Pointer(b)), window)
+    program = Program(_threads(y, w))
     program.add(*prepare, apply)
-    program.run()
-    return y
+
+    def job() -> tuple[np.ndarray]:
+        program.run()
+        return (y,)
+
+    return job
 
 
-def backward(
-    x: np.ndarray, filters: np.ndarray, dy: np.ndarray, window: Window
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The gradients of the input, filters and biases."""
-    x, filters, dy = _plain(x), _plain(filters), _plain(dy)
-    program = Program(_threads(dy, filters))
+def _backward(x: np.ndarray, w: np.ndarray, dy: np.ndarray, window: Window) -> Job:
+    program = Program(_threads(dy, w))
     dx, source, derivative = aligned(*x.shape), Image.of(x), Image.of(dy)
-    program.add(*input_gradient(derivative, filters, Output(Image.of(dx)), window))
+    program.add(*input_gradient(derivative, w, Output(Image.of(dx)), window))
 
-    # Each thread adds up a share of the pixels in an array of its own.
-    biases = np.zeros((program.threads, filters.shape[3] + 16), np.float32)
-    gradients = [
-        filter_gradient(source, derivative, np.zeros(filters.size, np.float32), window) for _ in biases
-    ]
-    shares = []
-    for calls in [call for call, _ in gradients], [moves.add_pixels(derivative, total) for total in biases]:
-        for share, call in enumerate(calls):
-            start, stop = (call.items * edge // len(calls) for edge in (share, share + 1))
-            if start < stop:
-                shares.append((call._replace(grain=call.items), start, stop))
-    program.add_together(shares)
-    program.run()
-    first, *rest = (total for _, total in gradients)
-    for total in rest:
-        first += total
-    return dx, np.ascontiguousarray(first), biases.sum(axis=0)[:-16]
+    # Each thread adds up its share of the pixels in memory of its own.
+    memory = aligned(program.threads, -(-(w.size + w.shape[3]) // 16) * 16)
+    filters, biases = memory[:, : w.size], memory[:, w.size : w.size + w.shape[3]]
+    calls, totals = zip(*(filter_gradient(source, derivative, own, window) for own in filters), strict=True)
+    program.add_shares(calls, [moves.add_pixels(derivative, own) for own in biases])
+
+    def job() -> tuple[np.ndarray, ...]:
+        memory.fill(0)
+        program.run()
+        for other in memory[1:]:
+            memory[0] += other
+        return dx, np.ascontiguousarray(totals[0]), biases[0].copy()
+
+    return job
 
 
-def _plain(array: np.ndarray) -> np.ndarray:
-    return array if array.flags.c_contiguous and array.flags.aligned else array.copy()
-
-
-def _threads(y: np.ndarray, filters: np.ndarray) -> int:
-    work = math.prod(y.shape[:3]) * filters.size + 32 * y.size
-    return max(min(thread_count(), work // _WORTH_A_THREAD), 1)
+def _threads(y: np.ndarray, w: np.ndarray) -> int:
+    work = math.prod(y.shape[:3]) * w.size + 32 * y.size
+    return min(thread_count(), work // _WORTH_A_THREAD) if work > _WORTH_A_THREAD else 1

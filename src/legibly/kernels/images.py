@@ -120,11 +120,11 @@ class Window(NamedTuple):
 
     def span(self, outputs: tuple[int, int] = (1, 1)) -> tuple[int, int]:
         """The input rows and columns that so many rows and columns of output read."""
-        down, across = (
-            (outputs[axis] - 1) * self.stride[axis] + (self.size[axis] - 1) * self.dilation[axis] + 1
-            for axis in (0, 1)
+        size, stride, dilation, _ = self
+        return (
+            (outputs[0] - 1) * stride[0] + (size[0] - 1) * dilation[0] + 1,
+            (outputs[1] - 1) * stride[1] + (size[1] - 1) * dilation[1] + 1,
         )
-        return down, across
 
     def corner(self, y: Int, x: Int) -> tuple[Int, Int]:
         """The first input pixel that an output pixel reads."""

@@ -26,6 +26,11 @@ def thread_count() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def workers() -> ThreadPoolExecutor:
+    """All threads but the caller's."""
+    return _workers(max(thread_count() - 1, 1))
+
+
 @functools.cache
 def _workers(count: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(count, thread_name_prefix="legibly")
@@ -42,8 +47,7 @@ def in_parallel(task: Callable[[int], T], count: int) -> list[T]:
     """
     if count == 1:
         return [task(0)]
-    workers = _workers(max(thread_count() - 1, 1))
-    futures = [workers.submit(task, index) for index in range(1, count)]
+    futures = [workers().submit(task, index) for index in range(1, count)]
     try:
         results = [task(0)]
         return results + [task(i) if f.cancel() else f.result() for i, f in enumerate(futures, start=1)]

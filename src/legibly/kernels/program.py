@@ -5,19 +5,22 @@ import functools
 import math
 import sys
 import threading
+from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 from llvmlite import ir
 
 from legibly.kernels.compiler import SIGNATURE, Bound, Work, kernel
-from legibly.kernels.control import cases
-from legibly.kernels.pool import in_parallel
-from legibly.kernels.values import I64, POINTER, Flag, Int, Pointer, tracing
+from legibly.kernels.control import Variable, repeat_while
+from legibly.kernels.pool import workers
+from legibly.kernels.values import I64, POINTER, Int, Pointer, tracing
 
 # A piece of work is five words: code, arguments, first item, end item, and how many pieces precede it.
 _PIECE = 5
 _PIECES_PER_THREAD = 4  # so that a thread that is held up delays the others little
+_GRAINS_PER_PIECE = 8  # at least, where there is a choice
 _ENTRY = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_int64, ctypes.c_int64, ctypes.c_void_p)
 _local = threading.local()
 
@@ -44,30 +47,42 @@ class Program:
 
     def add(self, *calls: Call) -> None:
         for call in calls:
-            self.add_together([(call, 0, call.items)])
+            self._add_stage(self._cut(call, 0, call.items))
 
     def add_rows(self, call: Call, top: int, bottom: int) -> None:
         """Only the part of `call` that makes those rows of a single image."""
         rows, items = call.band
-        self.add_together([(call, top // rows * items, -(-bottom // rows) * items)])
+        self._add_stage(self._cut(call, top // rows * items, -(-bottom // rows) * items))
 
-    def add_together(self, parts: list[tuple[Call, int, int]]) -> None:
-        """Ranges of calls that do not depend on each other."""
+    def add_shares(self, *groups: Sequence[Call]) -> None:
+        """Groups of calls that differ only in where they add their result. Each call does a share of the items."""
+        shares = [
+            (call, call.items * share // len(calls), call.items * (share + 1) // len(calls))
+            for calls in groups
+            for share, call in enumerate(calls)
+        ]
+        self._add_stage([(call, start, stop) for call, start, stop in shares if start < stop])
+
+    def _cut(self, call: Call, start: int, stop: int) -> list[tuple[Call, int, int]]:
+        if self.threads == 1:
+            return [(call, start, stop)]
+        grains = -(-(stop - start) // call.grain)
+        each = min(max(grains // (self.threads * _GRAINS_PER_PIECE), 1), _PIECES_PER_THREAD)
+        count = min(grains, self.threads * each)
+        cuts = [start + grains * piece // count * call.grain for piece in range(count)]
+        return [(call, first, end) for first, end in pairwise([*cuts, stop])]
+
+    def _add_stage(self, pieces: list[tuple[Call, int, int]]) -> None:
         preceding, self._table = len(self._pieces) // _PIECE, None
-        for call, start, stop in parts:
-            arguments = self._bind(call.bound)
+        for call, start, stop in pieces:
+            self._pieces += (call.bound.code, self._bind(call.bound), start, stop, preceding)
             self._scratch = max(self._scratch, call.scratch)
-            grains = max(-(-(stop - start) // call.grain), 1)
-            count = 1 if self.threads == 1 else min(grains, self.threads * _PIECES_PER_THREAD)
-            cuts = [start + grains * piece // count * call.grain for piece in range(count)]
-            for first, end in zip(cuts, [*cuts[1:], stop], strict=True):
-                self._pieces += (call.bound.code, arguments, first, end, preceding)
 
     def _bind(self, bound: Bound) -> int:
         if id(bound) not in self._arguments:
             words = (ctypes.c_int64 * len(bound.words))(*bound.words)
             for position, array in bound.arrays:
-                words[position] = array.ctypes.data
+                words[position] = _address(array)
             self._arguments[id(bound)] = bound, words
         return ctypes.addressof(self._arguments[id(bound)][1])
 
@@ -78,22 +93,34 @@ class Program:
         counters = (ctypes.c_int64 * 16)()
         words = (ctypes.c_int64 * 3)(ctypes.addressof(self._table), ctypes.addressof(counters), pause)
         count = len(self._pieces) // _PIECE
-        in_parallel(lambda _: execute(words, 0, count, _scratch(self._scratch)), self.threads)
+
+        def take_part(keep: object = (self, counters)) -> None:  # a late worker still reads those
+            execute(words, 0, count, _scratch(self._scratch))
+
+        for _ in range(self.threads - 1):
+            workers().submit(take_part)
+        take_part()
 
 
 def aligned(*shape: int) -> np.ndarray:
     """A float32 array, not yet filled, that starts on a cache line."""
     size = math.prod(shape)
     memory = np.empty(size + 16, np.float32)
-    start = -memory.ctypes.data % 64 // 4
+    start = -_address(memory) % 64 // 4
     return memory[start : start + size].reshape(shape)
+
+
+def _address(array: np.ndarray) -> int:
+    if array.flags.carray:  # the buffer protocol is several times quicker
+        return ctypes.addressof(ctypes.c_char.from_buffer(array))
+    return array.ctypes.data
 
 
 def _scratch(size: int) -> int:
     if getattr(_local, "size", -1) < size:
         _local.memory = aligned(size)
         _local.memory.fill(0)
-        _local.size, _local.address = size, _local.memory.ctypes.data
+        _local.size, _local.address = size, _address(_local.memory)
     return _local.address
 
 
@@ -109,7 +136,7 @@ def _executor() -> tuple["ctypes._CFunctionType", int]:  # type: ignore[name-def
 
 @kernel
 def execute(work: Work, pieces: Pointer, counters: Pointer, pause: Pointer) -> None:
-    """Claim the next piece, wait until all that precede it are done, do it, and repeat."""
+    """Claim the next piece, wait until all that precede it are done, do it, and so on to the end."""
     builder = tracing.builder
 
     def word(base: Pointer, index: Int | int) -> ir.Value:
@@ -118,24 +145,22 @@ def execute(work: Work, pieces: Pointer, counters: Pointer, pause: Pointer) -> N
     def call(address: ir.Value, kind: ir.FunctionType, *arguments: ir.Value) -> None:
         builder.call(builder.inttoptr(builder.ptrtoint(address, I64), kind.as_pointer()), arguments)
 
+    def wait_for(count: Int) -> None:
+        for _ in repeat_while(lambda: Int(builder.load_atomic(done, "acquire", 8, typ=I64)) < count):
+            call(pause.value, ir.FunctionType(ir.VoidType(), []))
+
+    def claim() -> Int:
+        return Int(builder.atomic_rmw("add", claimed, I64(1), "monotonic"))
+
     claimed, done = word(counters, 0), word(counters, 8)
-    claim, check = builder.append_basic_block(), builder.append_basic_block()
-    builder.branch(claim)
-    builder.position_at_end(claim)
-    index = Int(builder.atomic_rmw("add", claimed, I64(1), "monotonic"))
-    with builder.if_then((index < work.stop).value):
+    index = Variable(claim())
+    for _ in repeat_while(lambda: index.get() < work.stop):
         code, arguments, start, stop, preceding = (
-            builder.load(word(pieces, index * _PIECE + field), typ=kind)
+            builder.load(word(pieces, index.get() * _PIECE + field), typ=kind)
             for field, kind in enumerate([POINTER, POINTER, I64, I64, I64])
         )
-        builder.branch(check)
-        builder.position_at_end(check)
-        ready: Flag = Int(builder.load_atomic(done, "acquire", 8, typ=I64)) >= Int(preceding)
-        for is_ready in cases(ready):
-            if is_ready:
-                call(code, SIGNATURE, arguments, start, stop, work.scratch.value)
-                builder.atomic_rmw("add", done, I64(1), "release")
-            else:
-                call(pause.value, ir.FunctionType(ir.VoidType(), []))
-            builder.branch(claim if is_ready else check)
-        builder.unreachable()
+        wait_for(Int(preceding))
+        call(code, SIGNATURE, arguments, start, stop, work.scratch.value)
+        builder.atomic_rmw("add", done, I64(1), "release")
+        index.set(claim())
+    wait_for(work.stop)

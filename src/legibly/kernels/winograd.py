@@ -4,12 +4,13 @@ Transformed, a block is one small matrix (tiles × channels) for each point of t
 convolution is one matrix product for each point. Vectors run along the channels throughout.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from legibly.kernels.compiler import Work, kernel
-from legibly.kernels.control import blocks, cases, loop, minimum, when
+from legibly.kernels.control import blocks, cases, loop, minimum, strides, when
 from legibly.kernels.images import Image, Output, Window
 from legibly.kernels.sums import Sums
 from legibly.kernels.target import LANES, padded, register_block
@@ -18,6 +19,9 @@ from legibly.kernels.values import Flag, Int, Pointer, Vector
 
 # Every closure here is called before the loop that made it moves on.
 # ruff: noqa: B023
+
+PASSES = 4  # register blocks in a block of tiles: enough to pay for fetching the filters
+Upcoming = Callable[[Int], list[tuple[Pointer, int]]]
 
 
 class Scheme(NamedTuple):
@@ -82,7 +86,18 @@ def forward(work: Work, x: Image, packed: Pointer, out: Output, scheme: Scheme) 
         for point in loop(scheme.points):
             # A product overwrites the inputs of the point before, which are done with and still in cache.
             products = work.scratch + point * scheme.slot
-            _multiply(products + scheme.slot, packed + point * scheme.filter_slot, products, tiles, scheme)
+
+            def upcoming(turn: Int) -> list[tuple[Pointer, int]]:
+                if 1 in scheme.tile:
+                    return []
+                row = first * scheme.tile[0] + minimum(
+                    point * PASSES + turn, scheme.block * scheme.tile[0] - 1
+                )
+                own = _tile_row([out.image, out.addend, out.gate], out.image, row, 0, scheme)
+                return own + _tile_row([x], out.image, row + scheme.block * scheme.tile[0], 1, scheme)
+
+            weights = packed + point * scheme.filter_slot
+            _multiply(products + scheme.slot, weights, products, tiles, upcoming, scheme)
         for t in loop(tiles):
             source = work.scratch + t * padded(scheme.filters)
             _finish_tile(source, out, *out.image.locate(first + t, *scheme.tile), scheme)
@@ -145,23 +160,40 @@ def _finish_tile(products: Pointer, out: Output, n: Int, top: Int, left: Int, sc
             )
 
 
-def _multiply(inputs: Pointer, packed: Pointer, products: Pointer, tiles: Int, scheme: Scheme) -> None:
-    """products[t, k] = Σ inputs[t, c] packed[c, k]. Rows past `tiles` are computed and never read."""
+def _multiply(
+    inputs: Pointer, packed: Pointer, products: Pointer, tiles: Int, upcoming: Upcoming, scheme: Scheme
+) -> None:
+    """products[t, k] = Σ inputs[t, c] packed[c, k]. Rows past `tiles` are computed and never read.
+
+    Memory is idle meanwhile, so each pass over a panel of filters prefetches a share of the next
+    panel, and a row of pixels that a transform will soon need.
+    """
     rows, columns = register_block(scheme.filters)
-    for panel, width in blocks(padded(scheme.filters), columns):
+    depth, pitch = padded(scheme.channels), padded(scheme.filters)
+    for panel, width in blocks(pitch, columns):
         weights = packed + panel * scheme.channels
-        for t in loop(tiles, step=rows):
-            sums = Sums(rows, width)
-            ahead = weights + (t * (scheme.channels * 16 // rows) + scheme.channels * width)
+        for t, height in strides(tiles, rows):
+            share = scheme.channels * width // PASSES
+            streams = [(weights + (t // rows + PASSES) * share, share), *upcoming(t // rows)]
+            sums = Sums(height, width)
             for c in loop(scheme.channels):
-                (ahead + c * 16).prefetch()
-                left = inputs + (t * padded(scheme.channels) + c)
-                sums.add_outer([left + r * padded(scheme.channels) for r in range(rows)], weights + c * width)
+                for start, length in streams:
+                    (start + c * -(-length // scheme.channels)).prefetch()
+                sums.add_outer(
+                    [inputs + t * depth + c + r * depth for r in range(height)], weights + c * width
+                )
             for r, row in enumerate(sums):
                 for k, value, _ in row:
-                    (
-                        products + (t * padded(scheme.filters) + panel) + (r * padded(scheme.filters) + k)
-                    ).store(value)
+                    (products + (t * pitch + panel) + (r * pitch + k)).store(value)
+
+
+def _tile_row(
+    images: list[Image | None], grid: Image, index: Int, shift: int, scheme: Scheme
+) -> list[tuple[Pointer, int]]:
+    """Where a row of a tile starts in each image, and its length. `index` counts rows, tile by tile."""
+    n, top, left = grid.locate(index // scheme.tile[0], *scheme.tile)
+    y = top + index % scheme.tile[0] + shift
+    return [(image.pixel(n, y, left), scheme.tile[1] * image.pixel_stride) for image in images if image]
 
 
 def _correlate(

@@ -16,7 +16,7 @@ from legibly.network.runner import images_at_once
 class Gradients:
     """`loss, gradients = Gradients(network)(x, label)`, for a float32 network that ends in a loss.
 
-    Both are sums over the batch, and the loss must be such a sum: it is called on a few images at a
+    Both are sums over the batch, times `scale`, and the loss must be such a sum: it is called on a few images at a
     time. The weights may be changed in place between calls. Gradients are named as in
     `network.weights`, and the next call overwrites them.
     """
@@ -29,16 +29,19 @@ class Gradients:
         self.network, self._loss, self._body, self._fuse = network, network.loss, network.without_loss(), fuse
         plain_loss = self._loss.inputs == (self._body.output, LABEL) and not self._loss.weights
         self._has_kernels = has_kernels(self._body) and plain_loss and bool(network.weights)
+        self._names = list(network.weights)
         self._workers: list[_Worker] = []
 
-    def __call__(self, x: Array, label: Array) -> tuple[float, dict[str, Array]]:
+    def __call__(self, x: Array, label: Array, scale: float = 1) -> tuple[float, dict[str, Array]]:
         require_images(x=x, label=label)
         require_finite(x=x, label=label)
         if len(x) != len(label):
             raise InputError(f"{len(x)} images need {len(x)} labels, not {len(label)}.")
         if not self._has_kernels or x.dtype != np.float32:
-            result = evaluate(self.network, x, label, dy=1)
-            return float(result.output), {name: result.derivatives[name] for name in self.network.weights}
+            result = evaluate(self.network, x, label, dy=scale)
+            return scale * float(result.output), {
+                name: result.derivatives[name] for name in self.network.weights
+            }
 
         threads = min(thread_count(), len(x))
         self._workers += [_Worker(self._body, self._fuse) for _ in range(threads - len(self._workers))]
@@ -49,25 +52,27 @@ class Gradients:
             start, stop = (len(x) * edge // threads for edge in (index, index + 1))
             workers[index].memory.fill(0)
             parts = (slice(first, min(first + group, stop)) for first in range(start, stop, group))
-            return sum(self._accumulate(workers[index], x[part], label[part]) for part in parts)
+            return sum(self._accumulate(workers[index], x[part], label[part], scale) for part in parts)
 
         def add_up(index: int) -> None:
             total, *others = (np.array_split(worker.memory, adders)[index] for worker in workers)
             for other in others:
                 total += other
 
-        loss = sum(in_parallel(work, threads))
+        loss = scale * sum(in_parallel(work, threads))
         adders = min(workers[0].memory.size // 100_000 + 1, threads)
         in_parallel(add_up, adders)
-        return loss, {name: workers[0].gradients[name] for name in self.network.weights}
+        return loss, {name: np.ascontiguousarray(workers[0].gradients[name]) for name in self._names}
 
-    def _accumulate(self, worker: "_Worker", x: Array, label: Array) -> float:
+    def _accumulate(self, worker: "_Worker", x: Array, label: Array, scale: float) -> float:
         passes, block, options = worker.passes(x.shape), self._loss.block, self._loss.options
         passes.input[...] = x
         passes.forward.run()
         with np.errstate(all="ignore"):  # a run that diverges shows in the loss
             loss = float(block.forward(passes.output, label, **options))
-            passes.dy[...] = block.derivatives([passes.output, label], np.ones((), np.float32), options)[0]
+            passes.dy[...] = block.derivatives([passes.output, label], np.array(scale, np.float32), options)[
+                0
+            ]
         passes.backward.run()
         return loss
 

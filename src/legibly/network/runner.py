@@ -17,11 +17,10 @@ from legibly.network.graph import Network
 from legibly.network.inference import Inference, Prepared
 from legibly.network.plan import has_kernels
 from legibly.network.tiling import Span, spans
-import os
 
 T = TypeVar("T")
 
-STRIP = int(os.environ.get("STRIP", 288))  # columns whose latest rows fit in one core's cache, at 32 channels
+STRIP = 288  # columns whose latest rows fit in one core's cache, at 32 channels
 LARGEST_TILE = 4096  # pixels a side
 LARGEST_UNFUSED_TILE = 512  # when every tensor is kept whole
 HALO_SHARE = 16  # a thread has a tile to itself only if that is this many halos long

@@ -1,0 +1,135 @@
+"""The other frameworks, each set up as it runs best. All take and give N×H×W×C arrays."""
+
+import functools
+import itertools
+import os
+import sys
+import tempfile
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+import torch
+import torch._inductor.config
+
+from legibly.network import Model, thread_count
+from legibly.network.tiling import spans
+from legibly.pytorch.export import export
+from legibly.pytorch.functional import Twin
+
+sys.modules["openvino_telemetry"] = None  # or importing OpenVINO reports to its makers
+import openvino  # noqa: E402
+
+Function = Callable[[np.ndarray], np.ndarray]
+Peer = Callable[
+    [Model, tuple[int, ...], int], Function
+]  # of a model, an input's shape and a number of threads
+
+AVX2 = os.environ.get("LEGIBLY_CPU") == "haswell"
+HAS_BFLOAT16 = not AVX2 and "BF16" in openvino.Core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+torch._dynamo.config.recompile_limit = 64
+
+
+def channels_first(x: np.ndarray) -> torch.Tensor:
+    """N×C×H×W for PyTorch, with the channels still last in memory."""
+    return torch.from_numpy(x).permute(0, 3, 1, 2)
+
+
+def twin_of(network) -> Twin:
+    return Twin(network).to(memory_format=torch.channels_last)
+
+
+def pytorch(model: Model, shape: tuple[int, ...], threads: int, compiled=False, bfloat16=False) -> Function:
+    dtype = torch.bfloat16 if bfloat16 else torch.float32
+    twin = twin_of(model.network).to(dtype).eval().requires_grad_(False)
+    forward = torch.compile(twin, dynamic=False, options={"freezing": True}) if compiled else twin
+
+    @torch.no_grad()
+    def run(x: np.ndarray) -> np.ndarray:
+        return forward(channels_first(x).to(dtype)).permute(0, 2, 3, 1).float().numpy()
+
+    return run
+
+
+@functools.lru_cache(1)
+def _exported(model: Model) -> bytes:
+    with tempfile.TemporaryDirectory() as folder:
+        export(model, Path(folder, "model.onnx"))
+        return Path(folder, "model.onnx").read_bytes()
+
+
+def onnx_runtime(model: Model, shape: tuple[int, ...], threads: int) -> Function:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    for name, size in zip(["batch", "height", "width"], shape, strict=False):
+        options.add_free_dimension_override_by_name(name, size)
+    session = onnxruntime.InferenceSession(_exported(model), options, ["CPUExecutionProvider"])
+    # A single channel needs no transposition. For more, it is done once, outside the race.
+    memory: dict[int, np.ndarray] = {}
+
+    def run(x: np.ndarray) -> np.ndarray:
+        planar = x.transpose(0, 3, 1, 2)
+        if x.shape[3] > 1:
+            planar = memory[id(x)] if id(x) in memory else memory.setdefault(id(x), planar.copy())
+        return session.run(None, {"damaged": planar})[0].transpose(0, 2, 3, 1)
+
+    return run
+
+
+def open_vino(model: Model, shape: tuple[int, ...], threads: int, bfloat16=False) -> Function:
+    core = openvino.Core()
+    graph = core.read_model(_exported(model))
+    graph.reshape([shape[0], shape[3], *shape[1:3]])
+    steps = openvino.preprocess.PrePostProcessor(graph)
+    for end in steps.input(), steps.output():
+        end.tensor().set_layout(openvino.Layout("NHWC"))
+        end.model().set_layout(openvino.Layout("NCHW"))
+    settings = {
+        "INFERENCE_PRECISION_HINT": "bf16" if bfloat16 else "f32",
+        "INFERENCE_NUM_THREADS": threads,
+        "PERFORMANCE_HINT": "LATENCY",
+        "ENABLE_CPU_PINNING": False,
+    }
+    request = core.compile_model(steps.build(), "CPU", settings).create_infer_request()
+    return lambda x: request.infer([np.ascontiguousarray(x)], share_inputs=True, share_outputs=True)[0]
+
+
+def inference_peers() -> dict[str, Peer]:
+    peers: dict[str, Peer] = {
+        "PyTorch": pytorch,
+        "PyTorch compiled": functools.partial(pytorch, compiled=True),
+        "OpenVINO": open_vino,
+    }
+    if not AVX2:  # ONNX Runtime has no switch that keeps it from AVX-512
+        peers["ONNX Runtime"] = onnx_runtime
+    if HAS_BFLOAT16:
+        peers["PyTorch bf16"] = functools.partial(pytorch, bfloat16=True)
+        peers["OpenVINO bf16"] = functools.partial(open_vino, bfloat16=True)
+    return peers
+
+
+def tiled(peer: Peer, model: Model, side: int, tile: int, halo: int, side_by_side: bool) -> Function:
+    """`peer` on a square image in tiles, which its threads either share or take one each."""
+    cuts = spans(side, -(-side // tile), halo, 16)
+    length = cuts[0].read.stop
+    if len(cuts) == 1:
+        return peer(model, (1, side, side, 1), thread_count())
+    copies = thread_count() if side_by_side else 1
+    functions = [peer(model, (1, length, length, 1), thread_count() // copies) for _ in range(copies)]
+    tiles, pool = list(itertools.product(cuts, cuts)), ThreadPoolExecutor(copies)
+
+    def run(x: np.ndarray) -> np.ndarray:
+        y = np.empty_like(x)
+
+        def share(index: int) -> None:
+            for rows, columns in tiles[index::copies]:
+                result = functions[index](np.ascontiguousarray(x[:, rows.read, columns.read]))
+                y[:, rows.write, columns.write] = result[:, rows.keep, columns.keep]
+
+        list((pool.map if side_by_side else map)(share, range(copies)))
+        return y
+
+    return run
