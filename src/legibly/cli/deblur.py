@@ -91,9 +91,12 @@ def deblur(
                 add_to_report(result)
 
     if files != 1 or work.own:
-        notes = [f"{verdicts[verdict]} {verdict}" for verdict in Verdict if verdicts[verdict]]
-        summary = f"{_counted(files, 'file')}, {_counted(verdicts.total(), 'page')}: "
-        summary += f"{', '.join(notes) or 'nothing to do'}."
+        notes = [
+            f"{count if verdict is Verdict.FAILED else _counted(count, 'page')} {verdict}"
+            for verdict in Verdict
+            if (count := verdicts[verdict])
+        ]
+        summary = f"{_counted(files, 'file')}: {', '.join(notes) or 'nothing to do'}."
         summary += f" Done in an earlier run: {_counted(earlier, 'file')}." * bool(earlier)
         summary += f" Left out as Legibly's own output: {_counted(work.own, 'file')}." * bool(work.own)
         print(summary, file=sys.stderr)

@@ -1,6 +1,5 @@
 """Our own properties in an XMP packet. The rest of the packet stays the text it was."""
 
-import html
 import json
 import re
 from collections.abc import Mapping
@@ -11,6 +10,7 @@ _EMPTY = (
     '<?xpacket begin="\ufeff" id="W5M0MpCehiHzreSzNTczkc9d"?>\n'
     f'<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF {_RDF}></rdf:RDF></x:xmpmeta>\n<?xpacket end="w"?>'
 )
+_ESCAPES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 _END = re.compile(r"</(\w+:)?RDF\s*>")
 # Other programs rewrite elements as attributes, so both forms are found.
 _OURS = re.compile(r"""<legibly:(\w+)>([^<]*)</legibly:\1>|\slegibly:(\w+)=("[^"]*"|'[^']*')""")
@@ -19,7 +19,11 @@ _OURS = re.compile(r"""<legibly:(\w+)>([^<]*)</legibly:\1>|\slegibly:(\w+)=("[^"
 def properties(packet: bytes) -> dict[str, str]:
     """What `stamped` put into the packet."""
     text = _text(packet)
-    found = _OURS.findall(text) if NAMESPACE in text else []
+    if NAMESPACE not in text:
+        return {}
+    import html  # its table of entities takes as long to load as a page takes to decode
+
+    found = _OURS.findall(text)
     return {element or name: html.unescape(value or quoted[1:-1]) for element, value, name, quoted in found}
 
 
@@ -30,7 +34,7 @@ def stamped(packet: bytes, values: Mapping[str, str]) -> bytes:
     if "pdfaid" in text and NAMESPACE not in text:
         text = _declared(text, values)
     ours = "".join(
-        f"<legibly:{name}>{html.escape(value, False)}</legibly:{name}>" for name, value in values.items()
+        f"<legibly:{name}>{value.translate(_ESCAPES)}</legibly:{name}>" for name, value in values.items()
     )
     text = _described(text, f'xmlns:legibly="{NAMESPACE}"', ours)
     text = re.sub(r"(?<=>)\s+(?=<\?xpacket end)", "\n", text)  # the padding is there to be used up

@@ -132,10 +132,10 @@ class FileJob:
 
     def _finish(self) -> FileResult:
         result = FileResult(self.input, None, tuple(page for _, page in sorted(self.pages.items())))
-        verdicts = {page.verdict for page in result.pages}
-        if len(result.pages) == 1 and Verdict.FAILED in verdicts:
-            raise InputError(result.pages[0].reason)
-        if self.options.check or verdicts - {Verdict.SKIPPED} == {Verdict.FAILED}:
+        failures = [page.reason for page in result.pages if page.verdict is Verdict.FAILED]
+        if failures and all(page.reason for page in result.pages):  # no page was examined
+            raise InputError(failures[0])
+        if self.options.check:
             return result
         # A failure's reason names the input's path, which is not for the output to pass on.
         pages = tuple(

@@ -31,9 +31,7 @@ class FileResult:
 
     @property
     def verdict(self) -> Verdict:
-        """The worst among the pages that were not skipped."""
-        verdicts = [page.verdict for page in self.pages if page.verdict is not Verdict.SKIPPED]
-        return Verdict.worst(verdicts) if verdicts else Verdict.SKIPPED
+        return Verdict.worst(page.verdict for page in self.pages)
 
     def rows(self) -> list[dict[str, Any]]:
         """One record a page, ready for JSON or CSV."""

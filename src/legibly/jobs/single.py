@@ -32,7 +32,7 @@ def deblur(
     """
     settings = Settings(clean=clean, guess=guess)
     if isinstance(image, np.ndarray):
-        return _deblur_array(image, as_model(model), settings)
+        return _deblur_array(image, _as_model(model), settings)
 
     from PIL.Image import Image
 
@@ -47,7 +47,7 @@ def deblur(
         return image.copy()
     with decoding("The image"):
         raster = from_pillow(image)
-    result = to_pillow(_deblur_raster(raster, as_model(model), settings))
+    result = to_pillow(_deblur_raster(raster, _as_model(model), settings))
     result.info = {key: value for key, value in image.info.items() if key != "transparency"}
     return result
 
@@ -71,15 +71,13 @@ def deblur_file(
     if os.path.isdir(input):  # noqa: PTH112 (Path.is_dir can raise)
         raise InputError(f"{input} is a folder, and deblur_file takes one file.")
     options = Options(Settings(clean=clean, guess=guess), pages, password, overwrite, void_signatures)
-    (result,) = run(plan([input], output).tasks, as_model(model), options)
-    if result.output is None:
-        raise result.error or InputError(
-            next(page.reason for page in result.pages if page.verdict == "failed")
-        )
+    (result,) = run(plan([input], output).tasks, _as_model(model), options)
+    if result.error:
+        raise result.error
     return result
 
 
-def as_model(model: Model | PathLike | None) -> Model:
+def _as_model(model: Model | PathLike | None) -> Model:
     return load(model) if model is None or isinstance(model, str | os.PathLike) else model
 
 

@@ -5,6 +5,7 @@ import logging
 import struct
 import zlib
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import BinaryIO
 
 import imagecodecs
@@ -118,8 +119,8 @@ def _text(chunks: list[Chunk], keyword: bytes) -> bytes:
         if kind in _TEXT and data.startswith(keyword):
             body = data.removeprefix(keyword)
             if kind == b"iTXt":
-                text = body[2:].split(b"\0", 2)[2]  # after the language and the translated keyword
-                return _inflated(text) if body[0] else text
+                text = body[2:].split(b"\0", 2)[-1]  # after the language and the translated keyword
+                return _inflated(text) if body[:1] == b"\1" else text
             return _inflated(body[1:]) if kind == b"zTXt" else body
     return b""
 
@@ -127,8 +128,12 @@ def _text(chunks: list[Chunk], keyword: bytes) -> bytes:
 def _raw_profile(chunks: list[Chunk], name: bytes) -> bytes:
     """ImageMagick's and ExifTool's way to keep a block in a text chunk: its name, its size, then hex."""
     lines = _text(chunks, _RAW + name + b"\0").split(b"\n")
-    return bytes.fromhex(b"".join(lines[3:]).decode())
+    with suppress(ValueError):  # damaged metadata is carried over unread, and does not stop the picture
+        return bytes.fromhex(b"".join(lines[3:]).decode())
+    return b""
 
 
 def _inflated(data: bytes) -> bytes:
-    return zlib.decompressobj().decompress(data, _MAX_INFLATED)
+    with suppress(zlib.error):
+        return zlib.decompressobj().decompress(data, _MAX_INFLATED)
+    return b""

@@ -7,7 +7,7 @@ import pikepdf
 
 from legibly.files.codecs.jpeg import QUALITY
 from legibly.files.page import Page
-from legibly.files.pdf import streams
+from legibly.files.pdf import encoding, streams
 from legibly.files.pdf.pdf_file import set_xmp
 
 _DPI = 200  # for an image that states none
@@ -30,7 +30,7 @@ def write(pages: Iterable[Page], file: BinaryIO) -> None:
                 Height=page.size[1],
                 ColorSpace=profile if page.icc else streams.SPACES[channels],
             )
-            (streams.jpeg(raster, QUALITY) if page.lossy else streams.flate(raster)).write_to(image)
+            (encoding.jpeg(raster, QUALITY) if page.lossy else encoding.flate(raster)).write_to(image)
             sides = [
                 72 * pixels / dots for pixels, dots in zip(page.size, page.dpi or (_DPI, _DPI), strict=True)
             ]

@@ -8,7 +8,7 @@ from pikepdf import Matrix, Object, Rectangle
 from legibly.files.raster import TURNS
 
 _TEXT = {"Tj", "TJ", "'", '"'}
-_PATH = {"l", "c", "v", "y", "re"}
+_PATH = {"m", "re"}  # each starts a shape
 _PAINT = {"S", "s", "f", "F", "f*", "B", "B*", "b", "b*"}
 _OPERATORS = " ".join(
     {"q", "Q", "cm", "gs", "Tf", "Tr", "Do", "n", "BI", "ID", "EI"} | _TEXT | _PATH | _PAINT
@@ -44,8 +44,19 @@ class Placement:
 class Layout:
     area: float
     placements: list[Placement] = field(default_factory=list)
-    marks: int = 0  # visible characters and path segments
+    marks: int = 0  # visible characters and drawn shapes
     inline: float = 0  # the share of the page under images written into the content stream
+    covered: float = 0  # the share painted over since the last mark
+
+    def mark(self, count: int) -> None:
+        if count:
+            self.marks, self.covered = self.marks + count, 0
+
+    def cover(self, box: Rectangle) -> None:
+        """Some programs hide recognised text by painting the scan over it."""
+        self.covered += self.share(box)
+        if self.covered > 0.8:
+            self.marks = 0
 
     def share(self, box: Rectangle) -> float:
         return box.width * box.height / self.area
@@ -70,7 +81,7 @@ def layout_of(page: pikepdf.Page) -> Layout:
         content: pikepdf.Page | Object, resources: Object, state: _State, names: tuple[str, ...]
     ) -> None:
         nonlocal forms
-        saved, segments = [], 0
+        saved, shapes = [], 0
         for instruction in pikepdf.parse_content_stream(content, _OPERATORS):
             operator, operands = str(instruction.operator), list(instruction.operands)
             if operator == "q":
@@ -78,21 +89,20 @@ def layout_of(page: pikepdf.Page) -> Layout:
             elif operator == "Q" and saved:
                 state = saved.pop()
             elif operator in _PATH:
-                segments += 1
+                shapes += 1
             elif operator in _PAINT or operator == "n":
-                layout.marks += segments * (operator != "n")
-                segments = 0
+                layout.mark(shapes * (operator != "n"))
+                shapes = 0
             elif operator in _TEXT and operands and not (state.invisible_text or state.transparent):
-                layout.marks += _length(operands[-1]) // state.bytes_a_character
+                layout.mark(_length(operands[-1]) // state.bytes_a_character)
             elif operator == "INLINE IMAGE":
                 layout.inline += layout.share(state.matrix.transform(_UNIT))
             elif operator == "Do" and operands:
                 drawn, path = _named(resources, "/XObject", operands[0]), (*names, str(operands[0]))
                 if drawn.get("/Subtype") == "/Image":
                     layout.placements.append(Placement(drawn, path, state.matrix))
-                    opaque = not (drawn.get("/ImageMask") or "/SMask" in drawn or "/Mask" in drawn)
-                    if opaque and layout.share(layout.placements[-1].box) > 0.8:
-                        layout.marks = 0  # some programs hide recognised text by painting the scan over it
+                    if not (drawn.get("/ImageMask") or "/SMask" in drawn or "/Mask" in drawn):
+                        layout.cover(layout.placements[-1].box)
                 elif drawn.get("/Subtype") == "/Form":
                     if (forms := forms + 1) > _MAX_FORMS:
                         raise ValueError("its forms are nested without end")

@@ -12,7 +12,7 @@ from legibly.files.pdf.layout import Layout, Placement
 from legibly.files.raster import TURNS
 
 # A picture that covers this share of the page is a scan, if the page has no more visible characters
-# and path segments than this. A stamp or a page number is a few dozen; a digital page, thousands.
+# and drawn shapes than this. A stamp or a page number is a few dozen; a digital page, thousands.
 _SCAN_RULES = ((0.5, 500), (0.15, 60), (0.01, 0))
 _GAP = 1.0  # points between strips that still count as touching
 
@@ -37,7 +37,8 @@ def scans_in(layout: Layout) -> list[Mosaic]:
     bilevel = 0.0
     pictures = []
     for placement in layout.placements:
-        if streams.is_bilevel(placement.image):
+        mask = placement.image.get("/Mask", placement.image.get("/SMask"))
+        if streams.is_bilevel(placement.image) or (streams.is_bilevel(mask) and len(layout.placements) > 1):
             bilevel += layout.share(placement.box)
         elif layout.share(placement.box) > 0:
             pictures.append(_single(placement))

@@ -14,7 +14,7 @@ from legibly.files.document import Box, Document, Scan
 from legibly.files.formats import PDF, Format
 from legibly.files.image_file import scan_of
 from legibly.files.limits import check_size
-from legibly.files.pdf import streams
+from legibly.files.pdf import encoding, streams
 from legibly.files.pdf.layout import Placement, layout_of
 from legibly.files.pdf.mosaic import Mosaic, scans_in
 from legibly.files.raster import Pixels, as_stored
@@ -42,10 +42,8 @@ class PdfFile(Document):
         metadata = self.pdf.Root.get("/Metadata")
         self.xmp = metadata.read_bytes() if isinstance(metadata, pikepdf.Stream) else b""
         self.encrypted = self.pdf.is_encrypted
-        self.signed = "/Perms" in self.pdf.Root or any(
-            "/ByteRange" in value for value in _field_values(self.pdf)
-        )
-        self.restored: dict[int, list[tuple[Placement, streams.Encoded]]] = defaultdict(list)
+        self.signed = _is_signed(self.pdf)
+        self.restored: dict[int, list[tuple[Placement, encoding.Encoded]]] = defaultdict(list)
 
     def __len__(self) -> int:
         return len(self.pages)
@@ -72,10 +70,13 @@ class PdfFile(Document):
                 whole[window] = part
 
         def put_back(pixels: Pixels) -> None:
-            for (placement, _, raster), window in zip(pieces, windows, strict=True):
-                if not np.array_equal(pixels[window], whole[window]):
-                    new = raster.showing(as_stored(pixels[window], placement.orientation))
-                    self.restored[index].append((placement, streams.encode(new, placement.image)))
+            changed = [
+                (placement, raster.showing(as_stored(pixels[window], placement.orientation)))
+                for (placement, _, raster), window in zip(pieces, windows, strict=True)
+            ]
+            placements, rasters = zip(*changed, strict=True)
+            encoded = encoding.replacements(rasters, [placement.image for placement in placements])
+            self.restored[index] += zip(placements, encoded, strict=True)
 
         def on_page(box: Box) -> Box:
             corners = (
@@ -134,8 +135,14 @@ def set_xmp(pdf: pikepdf.Pdf, xmp: bytes) -> None:
     pdf.Root.Metadata = pdf.make_stream(xmp, Type=Name.Metadata, Subtype=Name.XML)
 
 
-def _field_values(pdf: pikepdf.Pdf) -> list[Object]:
-    """The dictionaries that form fields and their widgets hold as values, as signatures are."""
-    return [
-        field.obj.V for field in pdf.acroform.fields if isinstance(field.obj.get("/V"), pikepdf.Dictionary)
-    ]
+def _is_signed(pdf: pikepdf.Pdf) -> bool:
+    """Whether any form field, visible or not, holds a signature, or the document is certified."""
+    form = pdf.Root.get("/AcroForm")
+    fields, seen = list(form.get("/Fields", [])) if isinstance(form, pikepdf.Dictionary) else [], set()
+    for field in fields:  # grows as it is walked
+        if isinstance(field, pikepdf.Dictionary) and not (field.is_indirect and field.objgen in seen):
+            seen.add(field.objgen)
+            if isinstance(field.get("/V"), pikepdf.Dictionary) and "/ByteRange" in field.V:
+                return True
+            fields.extend(field.get("/Kids", []))
+    return "/Perms" in pdf.Root

@@ -1,0 +1,86 @@
+"""Compress restored images for a PDF, as well as the room allows. Sharp text needs more than blurred."""
+
+import io
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import imagecodecs
+import numpy as np
+from pikepdf import Dictionary, Name, Object
+
+from legibly.files.codecs.pillow import to_pillow
+from legibly.files.pdf import streams
+from legibly.files.raster import Raster, widened
+
+_GROWTH = 1.45  # leaves room for the provenance, within the half by which a file may grow
+_DEPTHS = (16, 12, 8, 6, 4)
+_QUALITIES = (92, 85, 75, 65, 55, 45, 35, 28, 22, 17, 12, 8)
+
+
+@dataclass(frozen=True)
+class Encoded:
+    """A stream's bytes, and the entries of its dictionary that describe them."""
+
+    data: bytes
+    entries: dict[str, Any]
+
+    def write_to(self, image: Object) -> None:
+        image.write(self.data, filter=self.entries["/Filter"], decode_parms=self.entries.get("/DecodeParms"))
+        for key, value in self.entries.items():
+            image[key] = value
+        if "/Decode" in image:
+            del image["/Decode"]
+
+
+def replacements(rasters: Sequence[Raster], images: Sequence[Object]) -> list[Encoded]:
+    """The pieces of one scan, all by the most faithful method that fits, or else by the smallest."""
+    budget = _GROWTH * sum(len(image.read_raw_bytes()) for image in images)
+    methods: list[Callable[[Raster], Encoded]] = [partial(jpeg, quality=quality) for quality in _QUALITIES]
+    if not any(map(streams.codec_of, images)):
+        methods[:0] = (partial(flate, depth=depth) for depth in _DEPTHS if 2**depth - 1 <= rasters[0].white)
+
+    # A trial on every eighth band of rows rules out most methods for an eighth of the work.
+    trials = [Raster(each.colour[np.arange(len(each.colour)) % 128 < 16]) for each in rasters]
+    rows, trial_rows = (sum(len(each.colour) for each in group) for group in (rasters, trials))
+    sizes = {}
+    for method in methods:
+        sizes[method] = sum(len(method(each).data) for each in trials) * rows / trial_rows
+        if sizes[method] <= budget or trial_rows < 64 * len(trials):  # in short pieces, headers would mislead
+            encoded = [method(each) for each in rasters]
+            sizes[method] = sum(len(each.data) for each in encoded)
+            if sizes[method] <= budget:
+                break
+    else:
+        encoded = list(map(min(sizes, key=sizes.__getitem__), rasters))
+    spaces = (streams.base_space(image, raster) for image, raster in zip(images, rasters, strict=True))
+    return [
+        Encoded(each.data, each.entries | {"/ColorSpace": space})
+        for each, space in zip(encoded, spaces, strict=True)
+    ]
+
+
+def flate(raster: Raster, depth: int = 16) -> Encoded:
+    """Deflated differences between rows, as in PNG, of samples cut to at most `depth` bits."""
+    samples = raster.colour
+    height, width, channels = samples.shape
+    bits = 8 * samples.itemsize
+    if depth < bits:
+        samples = widened(samples >> bits - depth, depth)
+    rows = np.ascontiguousarray(samples, f">u{samples.itemsize}").reshape(height, -1).view(np.uint8)
+    data = np.full((height, 1 + rows.shape[1]), 2, np.uint8)  # each row starts with its filter's code: Up
+    data[0, 1:] = rows[0]
+    np.subtract(rows[1:], rows[:-1], out=data[1:, 1:])
+    parameters = Dictionary(Predictor=15, Columns=width, Colors=channels, BitsPerComponent=bits)
+    entries = {"/Filter": Name.FlateDecode, "/DecodeParms": parameters, "/BitsPerComponent": bits}
+    return Encoded(bytes(imagecodecs.deflate_encode(data.tobytes(), level=5)), entries)
+
+
+def jpeg(raster: Raster, quality: int) -> Encoded:
+    buffer = io.BytesIO()
+    raster = raster.in_8_bits()
+    image = to_pillow(Raster(~raster.colour) if raster.cmyk else raster)  # Pillow inverts CMYK; PDF does not
+    subsampling = "4:4:4" if quality > 85 else "4:2:0"  # coloured ink stays sharp where there is room
+    image.save(buffer, "JPEG", quality=quality, subsampling=subsampling, optimize=True)
+    return Encoded(buffer.getvalue(), {"/Filter": Name.DCTDecode, "/BitsPerComponent": 8})

@@ -1,0 +1,132 @@
+"""The real command in a process of its own, with a real network of one layer."""
+
+import csv
+import io
+import json
+import os
+import signal
+import subprocess
+import sys
+
+import pytest
+from PIL import Image
+
+from legibly.network import save
+from tests.files.samples import contents, look, text_page, write_pages
+from tests.jobs.fakes import sharpening_model
+
+posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals, limits or file names")
+
+
+@pytest.fixture(scope="module")
+def command(tmp_path_factory):
+    path = tmp_path_factory.mktemp("model") / "model.safetensors"
+    save(sharpening_model(), path)
+    return [sys.executable, "-m", "legibly", "deblur", "--model", path]
+
+
+@pytest.fixture
+def deblur(command, tmp_path):
+    return lambda *arguments, **options: subprocess.run(
+        [*command, *arguments], cwd=tmp_path, capture_output=True, **options
+    )
+
+
+def test_a_folder_gives_json_a_report_a_summary_and_an_exit_code(deblur, tmp_path):
+    write_pages(tmp_path / "=in", "a.png", "sub/счёт.tif")
+    (tmp_path / "=in/bad.jpg").touch()
+    done = deblur("=in", "-o", "out", "--json", "--report", "report.csv")
+    rows = [json.loads(line) for line in done.stdout.splitlines()]
+    assert [(row["page"], row["verdict"]) for row in rows] == [
+        (1, "restored"),
+        (None, "failed"),
+        (1, "restored"),
+    ]
+    assert contents(tmp_path / "out").keys() == {"a.png", "sub/счёт.tif"}
+    assert done.returncode == 1
+    assert done.stderr.decode().splitlines()[-2:] == [
+        rows[1]["reason"],
+        "3 files: 2 pages restored, 1 failed.",
+    ]
+    with (tmp_path / "report.csv").open(encoding="utf-8-sig", newline="") as file:
+        assert [row["input"] for row in csv.DictReader(file)] == ["'" + row["input"] for row in rows]
+    again = deblur("=in", "-o", "out", "--report", "report.csv")
+    assert (again.returncode, again.stderr.count(b"\n")) == (2, 1)
+
+
+def test_a_pipe_carries_a_file_in_and_out(deblur, tmp_path):
+    page = (write_pages(tmp_path, "a.png") / "a.png").read_bytes()
+    piped = deblur("-", input=page, check=True).stdout
+    deblur("-", "-o", "b.png", input=page, check=True)
+    assert piped == (tmp_path / "b.png").read_bytes() == deblur("a.png", "-o", "-", check=True).stdout
+    assert (look(io.BytesIO(piped)) != look(tmp_path / "a.png")).any()
+    bad = deblur("-", input=page[:100])
+    assert (bad.returncode, bad.stdout) == (1, b"")
+    assert bad.stderr.startswith(b"Standard input is damaged")
+
+
+def test_a_png_needs_no_library_of_another_format(deblur, tmp_path):
+    write_pages(tmp_path, "a.png")
+    trace = deblur("a.png", env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}, check=True).stderr.decode()
+    imported = {line.rpartition("|")[2].strip() for line in trace.splitlines()}
+    assert "imagecodecs" in imported
+    assert not imported & {
+        "PIL",
+        "pikepdf",
+        "pypdfium2",
+        "pi_heif",
+        "tifffile",
+        "rich",
+        "cv2",
+        "scipy",
+        "torch",
+    }
+
+
+@posix
+def test_a_file_name_cannot_command_the_terminal(deblur, tmp_path):
+    write_pages(tmp_path, "\x1b[2J[red].png")
+    assert b"\\x1b[2J[red].png: restored" in deblur(".").stderr
+
+
+@posix
+@pytest.mark.parametrize("suffix", [".png", ".tif", ".pdf"])
+def test_a_disk_that_fills_up_leaves_no_half_written_file(deblur, tmp_path, suffix):
+    import resource
+
+    folder = write_pages(tmp_path / "in", "small.png")
+    Image.effect_noise((900, 900), 40).save(folder / f"large{suffix}")
+    done = deblur(
+        "in", "-o", "out", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (200_000,) * 2)
+    )
+    assert done.returncode == 1
+    assert f"Cannot write out/large{suffix}: File too large.".encode() in done.stderr
+    assert [path.name for path in (tmp_path / "out").iterdir()] == ["small.png"]
+
+
+@posix
+@pytest.mark.parametrize(("name", "code"), [("SIGINT", 130), ("SIGKILL", -9)])
+def test_a_batch_that_is_stopped_leaves_whole_files_and_can_be_resumed(command, deblur, tmp_path, name, code):
+    folder = tmp_path / (
+        "in" * 100
+    )  # long lines fill the pipe, so that the batch cannot end before the signal
+    folder.mkdir()
+    for index in range(300):
+        text_page().save(folder / f"{index}.png")
+    before = contents(folder)
+    arguments = [folder, "-o", tmp_path / "out", "--json"]
+    with subprocess.Popen(
+        [*command, *arguments],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # background jobs ignore it
+    ) as process:
+        process.stdout.readline()
+        process.send_signal(getattr(signal, name))
+        assert b"Traceback" not in process.communicate()[1]
+    assert process.returncode == code
+    stopped = contents(tmp_path / "out")
+    rows = [json.loads(line) for line in deblur(*arguments, check=True).stdout.splitlines()]
+    assert 0 < sum(row["earlier"] for row in rows) == len(stopped) < 300
+    assert len(set(contents(tmp_path / "out").values())) == 1
+    assert contents(folder) == before

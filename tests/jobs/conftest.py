@@ -1,0 +1,3 @@
+from tests.jobs.fakes import model, restored
+
+__all__ = ["model", "restored"]
