@@ -16,6 +16,10 @@ class InputError(LegiblyError, ValueError):
     exit_code = 2
 
 
+class NotFiniteError(InputError):
+    """An array that contains NaN or infinity."""
+
+
 class OutputError(LegiblyError):
     """A result that cannot be written, or would replace something that must stay."""
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from legibly.errors import InputError
+from legibly.errors import InputError, NotFiniteError
 
 Array = NDArray[Any]
 Shape = tuple[int, ...]
@@ -46,4 +46,4 @@ def require_shape(name: str, array: Array, shape: Shape) -> None:
 def require_finite(**arrays: Array) -> None:
     for name, array in arrays.items():
         if not np.isfinite(array).all():
-            raise InputError(f"{name} contains NaN or infinity.")
+            raise NotFiniteError(f"{name} contains NaN or infinity.")

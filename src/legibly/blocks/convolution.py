@@ -6,13 +6,22 @@ The filter is not flipped. `x` is N×H×W×C, `w` is H'×W'×C×K, `b` has K ele
 `stride` and `dilation` are one number or (down, across). `pad` adds zeros, and is one number,
 (rows, columns) or (top, bottom, left, right).
 
-float64 follows the formula, one tap at a time. float32 goes to the compiled kernels.
+float64 follows the formula, one tap at a time. float32 goes to the compiled kernels, in which a
+NaN would spread over a whole tile, so arguments that are not finite are refused.
 """
 
 import numpy as np
 
 from legibly.blocks.block import Block, Geometry
-from legibly.blocks.checks import Array, Shape, describe_shape, require_floats, require_images, require_shape
+from legibly.blocks.checks import (
+    Array,
+    Shape,
+    describe_shape,
+    require_finite,
+    require_floats,
+    require_images,
+    require_shape,
+)
 from legibly.blocks.windows import Sizes, slide, taps, with_padding
 from legibly.errors import InputError
 from legibly.kernels import eager
@@ -24,13 +33,18 @@ def conv(
 ) -> Array:
     """Filter each image of `x` with each filter of `w`."""
     window, size = _checked(x, w, b, stride, pad, dilation)
+    b = np.zeros(w.shape[3], x.dtype) if b is None else b
     if x.dtype == np.float32:
-        return eager.forward(x, w, np.zeros(w.shape[3], np.float32) if b is None else b, window, size)
+        y, is_finite = eager.forward(x, w, b, window, size)
+        if not is_finite:  # only then is it worth a pass over the input
+            require_finite(x=x, w=w, b=b)
+        return y
+    require_finite(x=x, w=w, b=b)
     padded, _ = with_padding(x, pad)
     y = np.zeros((len(x), *size, w.shape[3]))
     for tap, pixels in taps(window, size):
         y += padded[pixels] @ w[tap]
-    return y if b is None else y + b
+    return y + b
 
 
 def conv_backward(
@@ -42,7 +56,10 @@ def conv_backward(
     require_shape("dy", dy, (len(x), *size, w.shape[3]))
     if x.dtype == np.float32:
         dx, dw, db = eager.backward(x, w, dy, window)
+        if not (np.isfinite(dw).all() and np.isfinite(w).all()):  # dw shows any NaN in x or dy
+            require_finite(x=x, w=w, dy=dy)
         return dx, dw, db
+    require_finite(x=x, w=w, dy=dy)
     padded, inside = with_padding(x, pad)
     dx, dw = np.zeros_like(padded), np.empty_like(w)
     for tap, pixels in taps(window, size):

@@ -10,17 +10,26 @@ from legibly.errors import InputError
 from legibly.kernels.images import Window
 
 Sizes = int | Sequence[int]
+LARGEST = 1024  # window, stride, dilation or padding
 
 
 def expand(name: str, value: Sizes, count: int, least: int) -> tuple[int, ...]:
     """`count` whole numbers from one, or from two where four are wanted."""
-    if type(value) is int and value >= least:
+    if type(value) is int and least <= value <= LARGEST:
         return (value,) * count
-    if type(value) is tuple and len(value) == count and all(type(n) is int and n >= least for n in value):
+    if (
+        type(value) is tuple
+        and len(value) == count
+        and all(type(n) is int and least <= n <= LARGEST for n in value)
+    ):
         return value
     numbers = np.ravel(np.array(value, object)).tolist()
-    if len(numbers) not in {1, 2, count} or not all(isinstance(n, Integral) and n >= least for n in numbers):
-        raise InputError(f"{name} must be one or {count} whole numbers of {least} or more, not {value!r}.")
+    if len(numbers) not in {1, 2, count} or not all(
+        isinstance(n, Integral) and least <= n <= LARGEST for n in numbers
+    ):
+        raise InputError(
+            f"{name} must be whole numbers from {least} to {LARGEST}, one or {count} of them, not {value!r}."
+        )
     return tuple(np.repeat(numbers, count // len(numbers)).tolist())
 
 

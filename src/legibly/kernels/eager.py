@@ -21,9 +21,12 @@ _WORTH_COPYING = 50_000  # floats that take about as long to copy as a program d
 Job = Callable[[], tuple[np.ndarray, ...]]
 
 
-def forward(x: np.ndarray, w: np.ndarray, b: np.ndarray, window: Window, size: tuple[int, int]) -> np.ndarray:
-    """The output, `size` pixels high and wide."""
-    return _do(_forward, (x, w, b), (window, size), math.prod(size) * len(x) * len(b))[0]
+def forward(
+    x: np.ndarray, w: np.ndarray, b: np.ndarray, window: Window, size: tuple[int, int]
+) -> tuple[np.ndarray, bool]:
+    """The output, `size` pixels high and wide, and whether it is finite throughout."""
+    y, alarm = _do(_forward, (x, w, b), (window, size), math.prod(size) * len(x) * len(b))
+    return y, not alarm[0]
 
 
 def backward(x: np.ndarray, w: np.ndarray, dy: np.ndarray, window: Window) -> tuple[np.ndarray, ...]:
@@ -50,14 +53,15 @@ def _kept(
 
 
 def _forward(x: np.ndarray, w: np.ndarray, b: np.ndarray, window: Window, size: tuple[int, int]) -> Job:
-    y = aligned(len(x), *size, len(b))
-    prepare, apply = convolve(Image.of(x), w, Output(Image.of(y), Pointer(b)), window)
+    y, alarm = aligned(len(x), *size, len(b)), np.empty(1, np.float32)
+    prepare, apply = convolve(Image.of(x), w, Output(Image.of(y), Pointer(b), alarm=Pointer(alarm)), window)
     program = Program(_threads(y, w))
     program.add(*prepare, apply)
 
-    def job() -> tuple[np.ndarray]:
+    def job() -> tuple[np.ndarray, ...]:
+        alarm[0] = 0
         program.run()
-        return (y,)
+        return y, alarm
 
     return job
 

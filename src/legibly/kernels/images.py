@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from legibly.kernels.compiler import Work
-from legibly.kernels.control import loop, select
+from legibly.kernels.control import loop, select, when
 from legibly.kernels.program import aligned
 from legibly.kernels.target import LANES
 from legibly.kernels.values import Flag, Index, Int, Pointer, Vector, integer
@@ -98,6 +98,7 @@ class Output(NamedTuple):
     addend: Image | None = None
     leak: float | None = None
     gate: Image | None = None
+    alarm: Pointer | None = None  # one float, made 1 if any value is NaN or infinite
 
     def store(self, n: Int, y: Int, x: Int, channel: Index, value: Vector, count: int = LANES) -> None:
         if self.biases is not None:
@@ -108,6 +109,9 @@ class Output(NamedTuple):
             gate = value if self.gate is None else (self.gate.pixel(n, y, x) + channel).load(count)
             value = value.leaking(self.leak, gate)
         (self.image.pixel(n, y, x) + channel).store(value, count)
+        if self.alarm is not None:
+            with when(value.is_spoilt()):
+                self.alarm.store(Vector.full(1), 1)
 
 
 class Window(NamedTuple):

@@ -118,7 +118,7 @@ def _address(array: np.ndarray) -> int:
 
 def _scratch(size: int) -> int:
     if getattr(_local, "size", -1) < size:
-        _local.memory = aligned(size)
+        _local.memory = aligned(size + 1)
         _local.memory.fill(0)
         _local.size, _local.address = size, _address(_local.memory)
     return _local.address

@@ -106,6 +106,13 @@ class Vector(Value):
         lowered = self * leak if leak else zero
         return Vector(tracing.builder.select(closed.value, lowered.value, self.value))
 
+    def is_spoilt(self) -> Flag:
+        """Whether any lane is NaN or infinite."""
+        builder = tracing.builder
+        difference = builder.fsub(self.value, self.value)
+        lanes = builder.bitcast(builder.fcmp_unordered("uno", difference, difference), ir.IntType(LANES))
+        return Flag(builder.icmp_unsigned("!=", lanes, lanes.type(0)))
+
     def shuffle(self, other: Vector, lanes: Sequence[int]) -> Vector:
         """Pick `lanes` from the lanes of `self` followed by those of `other`."""
         mask = ir.VectorType(I32, len(lanes))(list(lanes))

@@ -33,7 +33,7 @@ def blaming(layer: Layer) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"In layer {layer.name!r}: {error}") from None
+        raise type(error)(f"In layer {layer.name!r}: {error}") from None
 
 
 def geometries(network: Network, shape: Shape) -> dict[str, Geometry]:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from legibly.blocks.checks import Array, Shape, require_finite, require_images
-from legibly.errors import InputError
+from legibly.errors import InputError, NotFiniteError
 from legibly.kernels.pool import in_parallel, thread_count
 from legibly.kernels.program import aligned
 from legibly.network.backward import Passes
@@ -38,7 +38,11 @@ class Gradients:
         if len(x) != len(label):
             raise InputError(f"{len(x)} images need {len(x)} labels, not {len(label)}.")
         if not self._has_kernels or x.dtype != np.float32:
-            result = evaluate(self.network, x, label, dy=scale)
+            try:
+                with np.errstate(all="ignore"):
+                    result = evaluate(self.network, x, label, dy=scale)
+            except NotFiniteError:  # as on the kernels, a run that diverges shows in the loss
+                return np.nan, {name: np.full_like(w, np.nan) for name, w in self.network.weights.items()}
             return scale * float(result.output), {
                 name: result.derivatives[name] for name in self.network.weights
             }

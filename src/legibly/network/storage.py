@@ -1,6 +1,7 @@
 """Model files: safetensors, with the layers and the preprocessing as JSON in its metadata."""
 
 import json
+import math
 from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
@@ -19,6 +20,7 @@ from legibly.network.graph import Layer, Network
 from legibly.network.model import Model, Prediction, Preprocessing, describe_as_json
 
 FORMAT_VERSION = 1
+LARGEST_STRIDE, MOST_VALUES = 256, 4096
 SHIPPED = Path(__file__).parents[1] / "shipped.safetensors"
 
 
@@ -87,9 +89,19 @@ def _read(path: Path, blocks: Mapping[str, Block]) -> Model:
     network = Network(_layer(entry, weights, blocks) for entry in description["layers"])
     model = Model(network, Preprocessing(**{**settings, "value_range": tuple(settings["value_range"])}))
     if all(layer.block.geometry for layer in network):
-        side = 1024 * total_stride(network)
-        geometries(model.network, (1, side, side, model.channels))  # raises if the layers do not fit together
+        _require_sensible(model)
     return model
+
+
+def _require_sensible(model: Model) -> None:
+    """The layers fit together, and no file can make a small image take all memory."""
+    stride = total_stride(model.network)
+    side = 1024 * stride
+    found = geometries(model.network, (1, side, side, model.channels)).values()
+    if stride > LARGEST_STRIDE or any(math.prod(g.shape) > MOST_VALUES * side**2 for g in found):
+        raise InputError(
+            f"Its stride is above {LARGEST_STRIDE}, or a tensor has over {MOST_VALUES} values a pixel."
+        )
 
 
 def _layer(entry: dict[str, Any], weights: dict[str, Array], blocks: Mapping[str, Block]) -> Layer:

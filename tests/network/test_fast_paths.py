@@ -1,0 +1,169 @@
+"""Fused, rolling and tiled passes against plain evaluation in float64."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+from legibly.blocks import L1_LOSS, L2_LOSS, Block
+from legibly.network import (
+    Gradients,
+    Layer,
+    Model,
+    Network,
+    Preprocessing,
+    evaluate,
+    large,
+    layers,
+    runner,
+    set_threads,
+    small,
+    unet,
+)
+from legibly.network.geometry import total_stride
+from legibly.network.inference import Inference
+from legibly.network.plan import plan
+from legibly.network.tiling import spans
+
+AS_IS = Preprocessing(value_range=(0, 1))
+
+
+def tangle():
+    """Every way in which tensors can be shared between steps."""
+    return Network(
+        [
+            layers.conv("a", (3, 3, 1, 16)),
+            layers.relu("a+", leak=0.1),
+            layers.conv("b", (3, 3, 16, 16)),
+            layers.add("b+a", "a+", "b"),
+            layers.relu("c"),
+            layers.add("twice", "c", "c"),
+            layers.conv("d", (3, 3, 16, 16), inputs=("twice",)),
+            layers.add("own", "d", "twice"),
+            layers.relu("raw", inputs=("a",)),
+            layers.concatenate("all", "own", "input", "raw", "b+a"),
+            layers.relu("all+"),
+            layers.space_to_depth("deep"),
+            layers.conv("e", (1, 1, 196, 4)),
+            layers.depth_to_space("wide"),
+            layers.add("skip", "wide", "input"),
+            layers.relu("out", leak=0.5),
+        ]
+    )
+
+
+def pooled():
+    return Network(
+        [
+            layers.conv("a", (3, 3, 1, 8)),
+            layers.max_pool("pool"),
+            layers.conv("b", (3, 3, 8, 4)),
+            layers.depth_to_space("out"),
+        ]
+    )
+
+
+def assert_close(found, expected, tolerance=1e-4):
+    assert found.shape == expected.shape
+    assert np.abs(found - expected).max() <= tolerance * np.abs(expected).max()
+
+
+@pytest.fixture(params=[small, large, unet, tangle, pooled])
+def network(request, rng):
+    network = request.param()
+    for name, array in network.weights.items():
+        if name.endswith("biases"):
+            array[:] = rng.normal(0, 0.1, array.shape)
+    return network
+
+
+@pytest.fixture(autouse=True)
+def restore_threads():
+    yield
+    set_threads(None)
+
+
+def test_a_convolution_absorbs_its_addition_and_relu():
+    assert [step.name for step in plan(small())] == ["relu1", "relu2", "prediction"]
+    step = {step.name: step for step in plan(tangle())}["own"]
+    assert (step.layer.name, step.addend) == ("d", "twice")
+    assert len(plan(unet(), fuse=False)) == len(unet().layers)
+
+
+@pytest.mark.parametrize("fuse", [True, False])
+def test_fused_and_unfused_gradients_equal_plain_backpropagation(rng, network, fuse):
+    x, label = rng.random((2, 3, 32, 16, 1), np.float32)
+    network = network.with_loss(L2_LOSS)
+    gradients = Gradients(network, fuse)
+    for _ in range(2):  # the second time with changed weights
+        loss, found = gradients(x, label, scale=0.5)
+        expected = evaluate(network, x.astype(float), label.astype(float), dy=0.5)
+        assert loss == pytest.approx(0.5 * expected.output, rel=1e-4)
+        for name, array in network.weights.items():
+            # A ReLU within rounding of zero may fall either way, so single elements can differ more.
+            error = np.linalg.norm(found[name] - expected.derivatives[name])
+            assert error <= 2e-3 * np.linalg.norm(expected.derivatives[name]), name
+            array *= 0.9
+
+
+@pytest.mark.parametrize("make", [large, tangle])
+@pytest.mark.parametrize("fuse", [True, False])
+@pytest.mark.parametrize("threads", [1, 3])
+def test_fused_and_unfused_rolling_rows_equal_whole_tensors(rng, make, fuse, threads):
+    network, x = make(), rng.random((1, 202, 134, 1), np.float32)
+    inference = Inference(network, x.shape, threads, {}, fuse)
+    inference.input[...] = x
+    inference.run()
+    assert_close(inference.output, evaluate(network, x.astype(float)).output)
+
+
+@pytest.mark.parametrize("shape", [(1, 1, 1), (5, 17, 23), (1, 1001, 75), (1, 50, 1111)], ids=str)
+def test_tiled_output_equals_whole_image_output(rng, monkeypatch, network, shape):
+    monkeypatch.setattr(runner, "LARGEST_TILE", 200)
+    monkeypatch.setattr(runner, "LARGEST_UNFUSED_TILE", 100)
+    x, stride = rng.random((*shape, 1), np.float32), total_stride(network)
+    padded = np.pad(x, [(0, 0), (0, -shape[1] % stride), (0, -shape[2] % stride), (0, 0)])
+    expected = evaluate(network, padded).output[:, : shape[1], : shape[2]]
+    model = Model(network, AS_IS)
+    for threads in 1, 2, 5:
+        set_threads(threads)
+        assert_close(model(x), expected)
+
+
+def test_spans_cover_every_pixel_once_and_keep_their_halos(rng):
+    for _ in range(300):
+        stride = int(rng.choice([1, 2, 16]))
+        size, halo = int(rng.integers(1, 200)) * stride, int(rng.integers(0, 20)) * stride
+        tiles = spans(size, int(rng.integers(1, 12)), halo, stride)
+        assert [pixel for tile in tiles for pixel in range(size)[tile.read][tile.keep]] == list(range(size))
+        for read, _, write in tiles:
+            assert read.start % stride == 0
+            assert read.start <= max(write.start - halo, 0)
+            assert read.stop >= min(write.stop + halo, size)
+
+
+def test_threads_may_share_a_model(rng):
+    model = Model(small())
+    images = [rng.random((1, 40 + i % 3, 300, 1), np.float32) for i in range(18)]
+    with ThreadPoolExecutor(6) as pool:
+        for x, y in zip(images, pool.map(model, images), strict=True):
+            np.testing.assert_array_equal(y, model(x))
+
+
+def test_a_users_block_sees_the_whole_image_and_gets_its_gradients(rng):
+    def forward(x, gain):
+        return gain * (x - x.mean())
+
+    def backward(x, gain, dy):
+        return gain * (dy - dy.mean()), (dy * (x - x.mean())).sum().reshape(1)
+
+    centre = Layer("centre", Block("centre", forward, backward), weights={"gain": np.full(1, 2, np.float32)})
+    network, x = Network([centre]), rng.random((1, 700, 600, 1), np.float32)
+    assert_close(Model(network, AS_IS)(x), 2 * (x - x.mean()))
+    _, gradients = Gradients(network.with_loss(L1_LOSS))(x, np.zeros_like(x))
+    assert gradients["centre.gain"] == pytest.approx(np.abs(x - x.mean()).mean(), rel=1e-4)
+
+
+def test_a_network_without_padding_gives_a_smaller_image(rng):
+    network, x = Network([layers.conv("a", (5, 3, 1, 2), pad=0)]), rng.random((1, 20, 400, 1), np.float32)
+    assert_close(Model(network, AS_IS)(x), evaluate(network, x.astype(float)).output)
