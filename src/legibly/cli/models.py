@@ -31,7 +31,7 @@ Device = Annotated[str, typer.Option(help="cpu, cuda, cuda:N or mps.")]
 Threads = Annotated[int | None, typer.Option(min=1, help="Default: one for each core.")]
 
 
-def open_model(name: str, value_range: tuple[float, float] | None, predicts: Any) -> "Model":
+def open_model(name: str, value_range: tuple[float, float] | None = None, predicts: Any = None) -> "Model":
     from legibly.network import load
 
     path = None if name == SHIPPED and not Path(name).exists() else name

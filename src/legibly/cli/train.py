@@ -1,5 +1,6 @@
 """`legibly train`."""
 
+from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated, Any
@@ -83,7 +84,7 @@ def train(
     set_threads(threads)
     run = run or Path("runs", "tuned" if start else network or DEFAULT_NETWORK)
     with ExitStack() as stack:
-        bars = []
+        bars: list[Callable[..., None]] = []
 
         def on_step(progress: float) -> None:
             if not bars:  # only now, so that it does not draw over what is logged at the start

@@ -12,11 +12,11 @@ from legibly.pytorch.functional import Twin
 def find_device(name: str) -> torch.device:
     """The device called `cpu`, `cuda`, `cuda:N` or `mps`. Under torchrun, `cuda` is this process's card."""
     kind, colon, number = name.partition(":")
-    if kind not in ("cpu", "cuda", "mps") or (colon and not (kind == "cuda" and number.isdecimal())):
+    if kind not in ("cpu", "cuda", "mps") or (colon and not (kind != "cpu" and number.isdecimal())):
         raise InputError(f"The device must be cpu, cuda, cuda:N or mps, not {name!r}.")
     if kind == "cpu":
         return torch.device(kind)
-    index = int(number or os.environ.get("LOCAL_RANK", 0))
+    index = int(number or os.environ.get("LOCAL_RANK", "0"))
     count = torch.get_device_module(kind).device_count()
     if index >= count:
         raise InputError(

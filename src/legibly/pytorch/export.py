@@ -50,7 +50,7 @@ def export(model: Model, path: str | PathLike[str]) -> None:
 
     sides = ["height", "width"] if output_side == side else [None, None]
     ends = {"damaged": ["batch", model.channels, "height", "width"], "restored": ["batch", channels, *sides]}
-    first, last = (helper.make_tensor_value_info(name, TensorProto.FLOAT, s) for name, s in ends.items())  # type: ignore[arg-type]
+    first, last = (helper.make_tensor_value_info(name, TensorProto.FLOAT, s) for name, s in ends.items())
     onnx_model = helper.make_model_gen_version(
         helper.make_graph(graph.nodes, "legibly", [first], [last], graph.constants),
         opset_imports=[helper.make_opsetid("", OPSET)],

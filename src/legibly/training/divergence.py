@@ -10,7 +10,9 @@ from legibly.network.graph import LABEL
 ORDINARY = 1e6  # tensors of a healthy run stay far below this
 
 
-def find_cause(network: Network, x: Array | None, label: Array | None, rate: float | None) -> str:
+def find_cause(
+    network: Network, rate: float | None, x: Array | None = None, label: Array | None = None
+) -> str:
     """Blames a layer that fails on ordinary values, or else the learning rate. `x` is the batch, if known."""
     if x is not None and all(np.isfinite(array).all() for array in network.weights.values()):
         with np.errstate(all="ignore"):

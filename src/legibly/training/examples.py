@@ -19,7 +19,7 @@ def save_examples(model: Model, data: Dataset, path: Path) -> None:
         name: split.batch(np.linspace(0, len(split) - 1, CROPS, dtype=int), seed=0)
         for name, split in {"training": data.train, "validation": data.validation}.items()
     }
-    for damaged, sharp in data.examples()[:1]:
+    for damaged, sharp in sorted(data.examples(), key=lambda pair: -pair[1].std())[:1]:  # the least blank
         batches["whole"] = torch.from_numpy(damaged)[None], torch.from_numpy(sharp)[None]
     columns = [
         (name, [image.numpy() for image in images])

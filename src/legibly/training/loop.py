@@ -25,6 +25,8 @@ from legibly.training.world import World
 
 log = logging.getLogger(__name__)
 
+NEARLY_ALL = 0.99  # of a time budget: what is left is not worth another epoch
+
 
 class Loop:
     """Takes a run from `snapshot`, which has no history if the run is new, to its end."""
@@ -39,7 +41,8 @@ class Loop:
         )
         require_fit(snapshot.model, *data.train.batch([0], 0), training=True)
         self._step = Step(snapshot.model.network.copy(), settings, world.device, distributed=world.size > 1)
-        self._step.recall(snapshot.memory)
+        if snapshot.memory:
+            self._step.recall(snapshot.memory)
         self._batches = Batches(data, settings, world)
         self._validate = Validation(self._batches, settings.loss_block, world)
         self._began = time.monotonic() - (snapshot.history[-1].seconds if snapshot.history else 0)
@@ -48,14 +51,14 @@ class Loop:
     def run(self, on_step: Callable[[float], object], on_epoch: Callable[[Epoch], object]) -> None:
         leads, history = self._world.leads, self._snapshot.history
         if not leads:
-            on_step = on_epoch = lambda _: None
+            on_step, on_epoch = lambda _: None, lambda _: None
         if history and leads:
             self._run.publish(self._snapshot)
         if self._snapshot.origin and not history:
             on_epoch(self._close(0, None, None))  # so that the best model is never worse than the start
 
         number = first = history[-1].epoch if history else 0
-        while not number or self._progress(number, self._clock()) < 1:
+        while not number or self._progress(number, self._clock() / NEARLY_ALL) < 1:
             number += 1
             on_epoch(self._close(number, *self._train(number, on_step)))
         if leads and number == first:
@@ -75,7 +78,7 @@ class Loop:
             loss, seconds = world.total(share, self._own_clock())
             if not math.isfinite(loss):
                 network = self._step.network().with_loss(self._settings.loss_block)
-                raise self._failure(epoch, find_cause(network, *(t.numpy(force=True) for t in pair), rate))
+                raise self._failure(epoch, find_cause(network, rate, *(t.numpy(force=True) for t in pair)))
             losses.append(loss)
             progress = self._progress(epoch - 1 + number / self._batches.steps, seconds)
             on_step(min(progress, 1))
@@ -93,7 +96,7 @@ class Loop:
             all(map(math.isfinite, scores))
             and all(np.isfinite(w).all() for w in model.network.weights.values())
         ):
-            raise self._failure(number, find_cause(model.network, None, None, rate))
+            raise self._failure(number, find_cause(model.network.with_loss(self._settings.loss_block), rate))
         epoch = Epoch(number, train_loss, *scores, rate, round(self._clock(), 3))
         if self._settings.diagnostics and number:
             epoch = _with_diagnostics(epoch, before, model)

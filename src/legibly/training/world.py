@@ -27,7 +27,9 @@ class World:
         """Each number summed over the processes. It returns when all have called it."""
         if self.size == 1:
             return list(numbers)
-        tensor = torch.tensor(numbers, dtype=torch.float64, device=self.device)
+        tensor = torch.tensor(
+            numbers, dtype=torch.float64, device=self.device if self.device.type == "cuda" else "cpu"
+        )
         distributed.all_reduce(tensor)
         return tensor.tolist()
 

@@ -1,0 +1,142 @@
+"""Models from MatConvNet's files. Batch normalisation is folded into convolutions, and dropout left out."""
+
+import zlib
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy.io.matlab import MatReadError
+
+from legibly.blocks import CONV
+from legibly.blocks.checks import Array, require_finite
+from legibly.errors import InputError
+from legibly.network import layers
+from legibly.network.architectures import large, small
+from legibly.network.geometry import geometries, input_channels, total_stride
+from legibly.network.graph import INPUT, LABEL, Layer, Network
+from legibly.network.matconvnet_file import read_net
+from legibly.network.matconvnet_nodes import Node, read_nodes
+from legibly.network.model import Model, Prediction, Preprocessing
+
+_DAMAGE = MatReadError, OSError, ValueError, TypeError, LookupError, AttributeError, RuntimeError, zlib.error
+
+
+def read_matconvnet(
+    path: Path, value_range: tuple[float, float] | None, predicts: Prediction | None
+) -> Model:
+    """The file does not record `value_range` and `predicts`. Only the practical's networks can do without."""
+    try:
+        network = _network(read_nodes(read_net(path)))
+        side = 1024 * total_stride(network)
+        shape = 1, side, side, input_channels(network)
+        output = geometries(network, shape)[network.output].shape
+    except InputError as error:
+        raise InputError(f"{path} cannot be used. {error}") from None
+    except _DAMAGE:
+        raise InputError(f"{path} is damaged, or holds no MatConvNet network.") from None
+    if not (value_range and predicts) and not _is_the_practicals(network):
+        raise InputError(
+            f"{path} does not record its range of values or what it predicts, so give both: for DnCNN, "
+            '--value-range 0 1 --predicts noise, or in Python value_range=(0, 1), predicts="noise".'
+        )
+    usual = Preprocessing()
+    preprocessing = Preprocessing(value_range or usual.value_range, predicts or usual.predicts)
+    if preprocessing.predicts != "image" and (output[:3] != shape[:3] or output[3] > shape[3]):
+        raise InputError(f"{path} changes the size of its input, so it can only predict the image.")
+    return Model(network, preprocessing)
+
+
+def _is_the_practicals(network: Network) -> bool:
+    def outline(network: Network) -> list[Any]:
+        return [
+            network.output,
+            *((layer.block, [w.shape for w in layer.weights.values()]) for layer in network),
+        ]
+
+    return outline(network) in (outline(small()), outline(large()))
+
+
+def _network(nodes: list[Node]) -> Network:
+    readers = Counter(name for node in nodes for name in node.inputs)
+    built: dict[str, Layer] = {}
+    holders = {nodes[0].inputs[0]: INPUT}  # the layer whose output is each variable
+    unshared = set()  # variables that come straight from a convolution, and that one layer reads
+
+    def add(layer: Layer) -> str:
+        name = layer.name
+        while name in (INPUT, LABEL, *built):  # names in a chain need not differ
+            name += "_"
+        built[name] = replace(layer, name=name)
+        return name
+
+    for node in nodes:
+        first, *others = inputs = tuple(holders[name] for name in node.inputs)
+        if node.kind == "sum":
+            for other in others:
+                first = add(layers.add(node.name, first, other))
+        elif node.kind == "bnorm" and node.inputs[0] in unshared:
+            built[first] = _normalised(built[first], node)
+        elif node.kind != "dropout":
+            first = add(replace(_layer(node), inputs=inputs))
+        holders[node.output] = first
+        if node.kind in ("conv", "bnorm") and readers[node.output] == 1:
+            unshared.add(node.output)
+    network = Network(built.values())
+    require_finite(**network.weights)
+    return network
+
+
+def _layer(node: Node) -> Layer:
+    def sizes(name: str, default: Any) -> Any:
+        numbers = [int(number) for number in np.ravel(node.options.get(name, default))]
+        return numbers[0] if len(numbers) == 1 else tuple(numbers)
+
+    stride, pad = sizes("stride", 1), sizes("pad", 0)
+    match node.kind:
+        case "conv":
+            filters, *more = _weights(node)
+            filters = filters.reshape(filters.shape + (1,) * (4 - filters.ndim))
+            biases = more[0].ravel() if more and more[0].size else np.zeros(filters.shape[-1])
+            weights = {"filters": filters, "biases": biases}
+            return Layer(
+                node.name,
+                CONV,
+                weights=weights,
+                options={"stride": stride, "pad": pad, "dilation": sizes("dilate", 1)},
+                learning_rate=dict(zip(weights, node.learning_rate, strict=False)),
+                weight_decay={"biases": 0, **dict(zip(weights, node.weight_decay, strict=False))},
+            )
+        case "bnorm":  # with no convolution to fold into, it gets one that does nothing
+            count = _weights(node)[0].size
+            identity = {"filters": np.eye(count)[None, None], "biases": np.zeros(count)}
+            return _normalised(Layer(node.name, CONV, weights=identity), node)
+        case "relu":
+            return layers.relu(node.name, leak=float(np.ravel(node.options.get("leak", 0)).item()))
+        case "pool" if node.options.get("method", "max") == "max":
+            return layers.max_pool(
+                node.name, sizes("pool", node.options.get("poolSize", 1)), stride=stride, pad=pad
+            )
+        case "concat" if sizes("dim", 3) == 3:
+            return layers.concatenate(node.name)
+    lacking = "average pooling" if node.kind == "pool" else "a concatenation of other than channels"
+    raise InputError(f"Its layer {node.name!r} is {lacking}, which Legibly lacks.")
+
+
+def _normalised(conv: Layer, node: Node) -> Layer:
+    """`conv` followed by gain · (x − mean) / sigma + bias. The file has sigma itself, and not its square."""
+    gain, bias, *moments = (array.ravel("F") for array in _weights(node))
+    mean, sigma = moments[0].reshape(2, -1) if moments else np.zeros((2, 1))
+    if not (sigma > 0).all():
+        raise InputError(f"Its batch normalisation {node.name!r} has no moments from training.")
+    scale, (filters, biases) = gain / sigma, conv.weights.values()
+    return replace(conv, weights={"filters": filters * scale, "biases": (biases - mean) * scale + bias})
+
+
+def _weights(node: Node) -> list[Array]:
+    if any(array is None for array in node.weights):
+        raise InputError(
+            f"The weights of {node.name!r} are on a GPU: move the network to the CPU and save it again."
+        )
+    return [np.asarray(array, np.float64) for array in node.weights]

@@ -1,0 +1,47 @@
+import math
+
+import pytest
+
+from legibly.errors import InputError
+from legibly.training import Settings
+from legibly.training.settings import changed
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"epochs": 0}, "epochs must be a whole number of 1 or more"),
+        ({"batch_size": 2.5}, "batch_size must be a whole number"),
+        ({"seed": -1}, "seed must be a whole number of 0 or more"),
+        ({"epochs": None}, "needs a length"),
+        ({"minutes": 0}, "needs a length"),
+        ({"minutes": math.inf}, "minutes must be"),
+        ({"learning_rate": math.nan}, "learning_rate must be"),
+        ({"learning_rate": "0.1"}, "learning_rate must be"),
+        ({"learning_rate": []}, "learning_rate must be"),
+        ({"learning_rate": [0.1, -0.1]}, "learning_rate must be"),
+        ({"momentum": 1}, "below 1"),
+        ({"optimizer": "adagrad", "momentum": 0.5}, "has no momentum"),
+        ({"optimizer": "lion"}, "one of sgd, nesterov"),
+        ({"loss": abs}, "loss must be one of l2, l1"),
+        ({"rate_multipliers": {"conv1": -1}}, "multiplier must be"),
+        ({"lr": 0.1}, "must be one of epochs.*not 'lr'"),
+    ],
+)
+def test_a_senseless_setting_is_refused_by_name(settings, message):
+    with pytest.raises(InputError, match=message):
+        changed(Settings().as_plain_data(), settings)
+
+
+def test_schedules_scale_each_epochs_rate():
+    listed = Settings(learning_rate=[0.3, 0.2])
+    assert [listed.rate(epoch, 0.5) for epoch in (1, 2, 9)] == [0.3, 0.2, 0.2]
+    step, cosine = (Settings(learning_rate=2, schedule=name) for name in ("step", "cosine"))
+    assert [step.rate(1, progress) for progress in (0.4, 0.6, 0.8)] == pytest.approx([2, 0.2, 0.02])
+    assert [cosine.rate(1, progress) for progress in (0, 0.5, 1)] == pytest.approx([0.02, 1, 0])
+
+
+def test_one_limit_of_length_lifts_the_other():
+    timed = changed(Settings().as_plain_data(), {"minutes": 5})
+    counted = changed(timed.as_plain_data(), {"epochs": 3})
+    assert [(s.epochs, s.minutes) for s in (timed, counted)] == [(None, 5), (3, None)]
