@@ -17,10 +17,23 @@ def test_ocrmypdf_recognises_the_restored_page(tmp_path):
     network.weights["prediction.filters"][:] = 255
     save(Model(network), tmp_path / "model.safetensors")
     page = ImageOps.autocontrast(text_page(size=(600, 200), font_size=48))
-    page.point(lambda value: 254 + (value > 128)).save(tmp_path / "faint.png", dpi=(200, 200))
+    page = page.point(lambda value: 254 + (value > 128))
+    page.paste(0, (0, 170, 600, 200))  # beside true black, Tesseract takes the text for paper
+    page.save(tmp_path / "faint.png", dpi=(200, 200))
 
     def recognise(*options):
-        command = sys.executable, "-m", "ocrmypdf", "--output-type", "pdf", *options
+        command = (
+            sys.executable,
+            "-m",
+            "ocrmypdf",
+            "--output-type",
+            "pdf",
+            "--optimize",
+            "0",
+            "--jobs",
+            "1",
+            *options,
+        )
         tool(*command, tmp_path / "faint.png", tmp_path / "out.pdf")
         return tool("pdftotext", tmp_path / "out.pdf", "-").decode().split()
 

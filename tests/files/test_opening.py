@@ -57,6 +57,22 @@ def test_the_size_limit_is_checked_from_the_header(tmp_path, height, allowed):
             read_pixels(path)
 
 
+@pytest.mark.parametrize("suffix", [".png", ".tif", ".jp2"])
+def test_random_damage_to_a_header_gives_pixels_or_one_sentence(tmp_path, rng, suffix):
+    path = tmp_path / f"page{suffix}"
+    text_page(size=(16, 16)).save(path, dpi=(300, 300))
+    whole, refused = np.frombuffer(path.read_bytes(), np.uint8), 0
+    for _ in range(150):
+        damaged = whole.copy()
+        damaged[rng.integers(8, min(len(whole), 150))] ^= 1 << rng.integers(8)
+        path.write_bytes(damaged)
+        try:
+            assert read_pixels(path).ndim in (2, 3)
+        except InputError:
+            refused += 1
+    assert 0 < refused < 150
+
+
 def test_transparent_pixels_are_read_as_paper(tmp_path):
     Image.new("RGBA", (2, 1), (0, 0, 0, 0)).save(tmp_path / "clear.png")
     assert read_pixels(tmp_path / "clear.png").tolist() == [[[255] * 3] * 2]

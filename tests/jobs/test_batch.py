@@ -45,6 +45,13 @@ def test_bad_files_are_reported_and_the_rest_go_on(tmp_path, model):
     assert contents(folder) == before
 
 
+def test_a_folder_that_cannot_be_written_fails_before_the_network_runs(tmp_path, model, restored):
+    write_pages(tmp_path, "a.png", "taken.png")
+    (result,) = deblur(tmp_path / "a.png", tmp_path / "taken.png/out/a.png", model).values()
+    assert "not a folder that you may write in" in str(result.error)
+    assert not restored
+
+
 def test_an_encoders_refusal_is_one_sentence(tmp_path, model):
     text_page(size=(17_000, 40)).save(tmp_path / "wide.png")
     (result,) = deblur(tmp_path / "wide.png", tmp_path / "wide.webp", model).values()

@@ -2,6 +2,7 @@
 
 import json
 import sys
+import warnings
 from collections import Counter
 from contextlib import ExitStack
 from pathlib import Path
@@ -59,6 +60,7 @@ def deblur(
         output = PIPE
     if output == PIPE and not check and (as_json or sys.stdout.isatty()):
         raise InputError("Standard output is taken by --json or is a terminal. Name an output with -o.")
+    warnings.filterwarnings("ignore", module="PIL")  # about damaged EXIF, which is carried over as it is
     if threads:
         network.set_threads(threads)
 

@@ -32,6 +32,13 @@ def writing(path: Path, like: Path | None = None, suffix: str | None = None) -> 
             temporary.unlink()
 
 
+def check_writable(path: Path) -> None:
+    """Fail now, and not after minutes of work, if the folder of `path` is closed to us."""
+    folder = next(filter(os.path.exists, path.parents), path.parent)
+    if not os.access(folder, os.W_OK | os.X_OK):
+        raise OutputError(f"Cannot write {path}: {folder} is not a folder that you may write in.")
+
+
 def _mode_like(source: Path, folder: Path) -> int:
     """The rights for a new file in `folder` that let in nobody who cannot read `source`."""
     status, place = source.stat(), folder.stat()
@@ -40,7 +47,8 @@ def _mode_like(source: Path, folder: Path) -> int:
     if not status.st_gid == place.st_gid == getattr(os, "getegid", lambda: status.st_gid)():
         mode = (mode >> 3 & mode & _OTHERS) * 0o11
     # A file is also private through the folders it lies in, unless the new one lies in them too.
-    shared = {folder.resolve(), *folder.resolve().parents}
-    if any(not parent.stat().st_mode & 0o001 for parent in set(source.resolve().parents) - shared):
-        mode = 0
+    inside, parent = os.path.realpath(folder) + os.sep, os.path.realpath(source)
+    while parent != (parent := os.path.dirname(parent)) and not inside.startswith(parent + os.sep):  # noqa: PTH120
+        if not os.stat(parent).st_mode & 0o001:  # noqa: PTH116 (pathlib would cost as much as writing a small file)
+            mode = 0
     return mode & (_GROUP | _OTHERS) | 0o600

@@ -7,6 +7,7 @@ import io
 import struct
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from typing import BinaryIO, Literal
 
 BYTE, SHORT, LONG, RATIONAL, UNDEFINED, LONG8 = 1, 3, 4, 5, 7, 16
@@ -55,10 +56,19 @@ def read(file: BinaryIO, first_only: bool = False) -> list[Directory]:
     def number(form: str, at: int) -> int:
         return struct.unpack(form, read_at(file, at, struct.calcsize(form)))[0]
 
+    allowance = 4 * end  # tags that overlap must not make a small file cost much memory
+
+    @cache  # pages may share a value, such as a colour profile
+    def value(at: int, size: int) -> bytes:
+        nonlocal allowance
+        if (allowance := allowance - size) < 0:
+            raise ValueError("its tags overlap")
+        return read_at(file, at, size)
+
     def directory(at: int, depth: int) -> tuple[Directory, int]:
         found = Directory(order, file)
         entry = struct.Struct(f"{order}HH{offset[1]}{width}s")
-        table = read_at(file, at + struct.calcsize(count), number(count, at) * entry.size)
+        table = value(at + struct.calcsize(count), number(count, at) * entry.size)
         for code, kind, length, inline in entry.iter_unpack(table):
             size = length * struct.calcsize(order + _TYPES.get(kind, ""))
             (target,) = struct.unpack(offset, inline)
@@ -66,7 +76,7 @@ def read(file: BinaryIO, first_only: bool = False) -> list[Directory]:
                 if depth < 2 and 0 < target < end:
                     found.nested[code] = directory(target, depth + 1)[0]
             elif size and (size <= width or target + size <= end):  # cameras do write tags that lead nowhere
-                found.tags[code] = kind, inline[:size] if size <= width else read_at(file, target, size)
+                found.tags[code] = kind, inline[:size] if size <= width else value(target, size)
         return found, at + struct.calcsize(count) + len(table)
 
     chain: dict[int, Directory] = {}

@@ -1,5 +1,6 @@
 """Open any supported file, by what it holds and not by its name."""
 
+import stat
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
@@ -29,6 +30,8 @@ def open_document(path: Path, password: str = "", name: object = None) -> Iterat
     name = name or path
     with ExitStack() as stack:
         try:
+            if not stat.S_ISREG(path.stat().st_mode):  # opening a named pipe would wait for ever
+                raise InputError(f"{name} is not an ordinary file.")
             file = stack.enter_context(path.open("rb"))
             header = file.read(formats.HEADER_BYTES)
             file.seek(0)

@@ -10,7 +10,7 @@ from pathlib import Path
 from legibly import __version__
 from legibly.errors import InputError, LegiblyError, OutputError
 from legibly.files import formats
-from legibly.files.atomic import writing
+from legibly.files.atomic import check_writable, writing
 from legibly.files.document import Document, Scan, Unexamined
 from legibly.files.opening import decoding, open_document
 from legibly.jobs import provenance
@@ -106,6 +106,8 @@ class FileJob:
                 origin = ", made from another input or with another model or options" if earlier else ""
                 raise OutputError(f"{task.output} exists{origin}. Pass --overwrite.")
             self.result = FileResult(self.input, self.output, earlier.page_results(), earlier=True)
+        else:
+            check_writable(task.output)
 
     def _read(self, number: int) -> Sequence[Scan]:
         try:
@@ -139,7 +141,8 @@ class FileJob:
             return result
         # A failure's reason names the input's path, which is not for the output to pass on.
         pages = tuple(
-            replace(page, reason="") if page.verdict is Verdict.FAILED else page for page in result.pages
+            replace(page, reason="left as it was") if page.verdict is Verdict.FAILED else page
+            for page in result.pages
         )
         self._write(replace(self.provenance, verdict=result.verdict, pages=provenance.pages_as_text(pages)))
         return replace(result, output=self.output)

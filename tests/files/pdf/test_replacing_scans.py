@@ -158,6 +158,14 @@ def test_encryption_and_restrictions_are_kept(tmp_path, revision):
     assert rendered(tmp_path / "out.pdf", password="open")[:14, :30].max() == 0
 
 
+@pytest.mark.parametrize("encryption", [None, pikepdf.Encryption(user="", owner="own")])
+def test_a_password_for_other_files_does_no_harm(tmp_path, encryption):
+    source = write_scan(tmp_path / "in.pdf", encryption=encryption)
+    rewrite(source, tmp_path / "out.pdf", password="for another file")
+    with pikepdf.open(tmp_path / "out.pdf") as pdf:
+        assert pdf.is_encrypted == bool(encryption)
+
+
 def test_the_pages_of_a_tiff_become_a_pdf_at_their_dpi(tmp_path):
     text_page().save(tmp_path / "in.tif", save_all=True, append_images=[text_page("RGB")], dpi=(144, 144))
     rewrite(tmp_path / "in.tif", tmp_path / "out.pdf")
