@@ -1,0 +1,46 @@
+"""`legibly serve`."""
+
+import signal
+import sys
+import warnings
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from legibly.web.limits import Limits
+
+
+def serve(
+    host: Annotated[
+        str, typer.Option(help="0.0.0.0 lets other machines in, with a token that is printed.")
+    ] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8437,
+    browser: Annotated[bool, typer.Option(help="Open the page in a browser.")] = True,
+    model: Annotated[Path | None, typer.Option(help="A model file. Default: the shipped model.")] = None,
+    max_upload: Annotated[
+        int, typer.Option(min=1, metavar="MB", help="The largest file to take.")
+    ] = Limits.upload_megabytes,
+    keep: Annotated[
+        int, typer.Option(min=1, max=10**6, metavar="MINUTES", help="How long results are kept.")
+    ] = Limits.keep_minutes,
+    threads: Annotated[int | None, typer.Option(min=1, help="Default: one for each core.")] = None,
+) -> None:
+    """Deblur on a page in the browser."""
+    from legibly import network
+    from legibly.web.server import Server
+
+    warnings.filterwarnings("ignore", module="PIL")  # about damaged EXIF, which is carried over as it is
+    network.set_threads(threads)
+    server = Server(network.load(model), Limits(max_upload, keep), host, port)
+    # Closing the terminal must delete the uploads too. Under nohup it is ignored, and stays so.
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) is signal.SIG_DFL:
+        signal.signal(signal.SIGHUP, server.handle_exit)
+
+    print(server.address, flush=True)
+    if server.token:
+        print("Anyone with this address can use it, and files travel unencrypted.", file=sys.stderr)
+    print("Legibly is ready. Ctrl-C stops it and deletes all uploads and results.", file=sys.stderr)
+    if browser:
+        typer.launch(server.address)
+    server.run([server.listener])

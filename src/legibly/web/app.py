@@ -1,0 +1,147 @@
+"""The HTTP endpoints. A refusal is a status and one sentence of plain text."""
+
+import asyncio
+import mimetypes
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, closing
+from dataclasses import asdict
+
+from starlette.applications import Starlette
+from starlette.background import BackgroundTask
+from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import FileResponse, JSONResponse, PlainTextResponse, Response, StreamingResponse
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
+
+from legibly import __version__
+from legibly.errors import LegiblyError
+from legibly.files.formats import FORMATS
+from legibly.network import Model
+from legibly.web.archive import zipped
+from legibly.web.arguments import upload_arguments, wait_seconds
+from legibly.web.guard import Guard
+from legibly.web.job import Job
+from legibly.web.limits import Limits
+from legibly.web.previews import preview
+from legibly.web.queue import Queue
+
+mimetypes.add_type("text/javascript", ".js")  # Windows may say text/plain, which no browser runs
+
+
+def create_app(model: Model, limits: Limits, token: str | None) -> Starlette:
+    @asynccontextmanager
+    async def lifespan(app: Starlette) -> AsyncIterator[dict[str, Queue]]:
+        with closing(Queue(model, limits)) as queue:
+            yield {"queue": queue}
+
+    routes = [
+        Route("/about", about),
+        Route("/deblur", deblur, methods=["POST"]),
+        Route("/jobs", submit, methods=["POST"]),
+        Route("/jobs/{id}", status),
+        Route("/jobs/{id}", remove, methods=["DELETE"]),
+        Route("/jobs/{id}/result", result),
+        Route("/jobs/{id}/{side}/{page:int}", picture),
+        Route("/archive", archive),
+        Mount("/", StaticFiles(packages=[("legibly.web", "static")], html=True)),
+    ]
+    return Starlette(
+        routes=routes,
+        middleware=[Middleware(Guard, token)],
+        exception_handlers={LegiblyError: _bad_request, ClientDisconnect: _bad_request},
+        lifespan=lifespan,
+    )
+
+
+async def about(request: Request) -> Response:
+    suffixes = [suffix for format in FORMATS for suffix in format.suffixes]
+    return JSONResponse({"version": __version__, "suffixes": suffixes, **asdict(request.state.queue.limits)})
+
+
+async def deblur(request: Request) -> Response:
+    """A file in, its result out, and nothing kept."""
+    job = await _upload(request)
+    await _until_finished(request, job, None)
+
+    async def forget() -> None:
+        request.state.queue.remove(job)
+
+    if job.state != "done":
+        await forget()
+        raise HTTPException(422, job.status().get("error"))
+    return _download(job, BackgroundTask(forget))
+
+
+async def submit(request: Request) -> Response:
+    job = await _upload(request)
+    return JSONResponse(job.status(), 202, {"Location": f"/jobs/{job.id}"})
+
+
+async def status(request: Request) -> Response:
+    queue, id = request.state.queue, request.path_params["id"]
+    await _until_finished(request, queue[id], wait_seconds(request))
+    return JSONResponse(queue[id].status())
+
+
+async def remove(request: Request) -> Response:
+    queue = request.state.queue
+    queue.remove(queue[request.path_params["id"]])
+    return Response(status_code=204)
+
+
+async def result(request: Request) -> Response:
+    return _download(_done(request, request.path_params["id"]))
+
+
+async def picture(request: Request) -> Response:
+    job, number = _done(request, request.path_params["id"]), request.path_params["page"]
+    path = {"before": job.input, "after": job.output}.get(request.path_params["side"])
+    if not (path and 1 <= number <= job.pages_done):
+        raise HTTPException(404, f"{job.name} has no such page.")
+    shown = await run_in_threadpool(preview, path, number - 1, job.options.password, job.name)
+    size = " ".join(map(str, shown.size))
+    return Response(shown.jpeg, media_type="image/jpeg", headers={"Legibly-Page-Size": size})
+
+
+async def archive(request: Request) -> Response:
+    jobs = [_done(request, id) for id in dict.fromkeys(request.query_params.getlist("job"))]
+    if not jobs:
+        raise HTTPException(400, "Name the jobs, as in /archive?job=ID&job=ID.")
+    headers = {"Content-Disposition": 'attachment; filename="legibly.zip"'}
+    return StreamingResponse(zipped(jobs), media_type="application/zip", headers=headers)
+
+
+async def _upload(request: Request) -> Job:
+    announced = int(request.headers.get("content-length", 0))
+    return await request.state.queue.add(*upload_arguments(request), request.stream(), announced)
+
+
+async def _until_finished(request: Request, job: Job, seconds: float | None) -> None:
+    """Or until the time is up, the job is cancelled or the caller hangs up."""
+
+    async def hung_up() -> None:
+        while (await request.receive())["type"] != "http.disconnect":
+            pass
+
+    listener = asyncio.create_task(hung_up())
+    await asyncio.wait([job.future, listener], timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
+    listener.cancel()
+
+
+def _done(request: Request, id: str) -> Job:
+    job: Job = request.state.queue[id]
+    if job.state != "done":
+        raise HTTPException(409, job.status().get("error", f"{job.name} is not finished yet."))
+    return job
+
+
+def _download(job: Job, afterwards: BackgroundTask | None = None) -> Response:
+    headers = {"Legibly-Verdict": job.status()["verdict"]}
+    return FileResponse(job.output, headers=headers, filename=job.result_name, background=afterwards)
+
+
+async def _bad_request(request: Request, error: Exception) -> Response:
+    return PlainTextResponse(str(error), 400)
