@@ -103,7 +103,9 @@ def main():
     distinct = [encode(blurred_page(size, arguments.dpi, seed)) for seed in range(DISTINCT)]
     pages = [distinct[index % DISTINCT] for index in range(arguments.count or count)]
 
-    seconds = bare_loop(pages, encode, load(arguments.model))
+    # Half of the bare loop runs before the command and half after, since a machine's speed drifts.
+    model = load(arguments.model)
+    seconds = bare_loop(pages[0::2], encode, model)
     with tempfile.TemporaryDirectory() as folder:
         source, output = Path(folder, "in" + suffix), Path(folder, "out" + suffix)
         write(source, pages, size)
@@ -112,6 +114,7 @@ def main():
         start = time.perf_counter()
         subprocess.run(command, check=True, capture_output=True)
         whole = time.perf_counter() - start
+    seconds += bare_loop(pages[1::2], encode, model)
 
     stages = ", ".join(f"{stage} {value:.2f} s" for stage, value in seconds.items())
     print(f"{len(pages)} pages of {size[0]}×{size[1]}. Bare loop: {stages}.")

@@ -125,20 +125,28 @@ def test_a_page_that_is_not_restored_keeps_the_image_it_shared(tmp_path, in_form
     assert np.array_equal(second, marked(GREY))
 
 
-@pytest.mark.parametrize("jpeg", [False, True])
-def test_the_file_grows_by_at_most_half(tmp_path, jpeg):
+@pytest.mark.parametrize(("mode", "quality"), [("L", None), ("L", 75), ("L", 16), ("RGB", 12), ("CMYK", 75)])
+def test_the_file_grows_by_at_most_half(tmp_path, mode, quality):
     sharp = np.tile(GREY[20:56], (24, 8))
+    blurred = Image.fromarray(sharp).filter(ImageFilter.GaussianBlur(2)).convert(mode)
+    if mode != "L":
+        sharp = np.dstack([sharp] * 3)
     with pikepdf.new() as pdf:
-        blurred = Image.fromarray(sharp).filter(ImageFilter.GaussianBlur(2))
-        image = image_stream(pdf, blurred, jpeg)
-        if not jpeg:
+        image = (
+            image_stream(pdf, blurred, Decode=[1, 0] * 4) if mode == "CMYK" else image_stream(pdf, blurred)
+        )
+        if quality:
+            blurred.save(buffer := io.BytesIO(), "JPEG", quality=quality, optimize=True)
+            image.write(buffer.getvalue(), filter=Name.DCTDecode)
+        else:
             image.write(zlib.compress(blurred.tobytes()), filter=Name.FlateDecode)
         add_page(pdf, Scan=image)
         pdf.save(tmp_path / "in.pdf")
-    rewrite(tmp_path / "in.pdf", tmp_path / "out.pdf", lambda _: sharp)
+    ((before,),) = rewrite(tmp_path / "in.pdf", tmp_path / "out.pdf", lambda _: sharp)
     assert (tmp_path / "out.pdf").stat().st_size <= 1.5 * (tmp_path / "in.pdf").stat().st_size
     ((after,),) = rewrite(tmp_path / "out.pdf", tmp_path / "again.pdf")
-    assert difference(after, sharp) < difference(np.asarray(blurred), sharp) / 3
+    assert difference(after, sharp) < difference(before, sharp) * 0.7
+    assert abs(rendered(tmp_path / "out.pdf").mean() - sharp.mean()) < 12
 
 
 @pytest.mark.parametrize("revision", [4, 6])

@@ -16,7 +16,7 @@ from legibly.files.raster import Raster, widened
 
 _GROWTH = 1.45  # leaves room for the provenance, within the half by which a file may grow
 _DEPTHS = (16, 12, 8, 6, 4)
-_QUALITIES = (92, 85, 75, 65, 55, 45, 35, 28, 22, 17, 12, 8)
+_QUALITIES = (92, 85, 75, 65, 55, 45, 35, 28, 22, 17)
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Encoded:
 
 
 def replacements(rasters: Sequence[Raster], images: Sequence[Object]) -> list[Encoded]:
-    """The pieces of one scan, all by the most faithful method that fits, or else by the smallest."""
+    """The pieces of one scan, all by the most faithful method that fits."""
     budget = _GROWTH * sum(len(image.read_raw_bytes()) for image in images)
     methods: list[Callable[[Raster], Encoded]] = [partial(jpeg, quality=quality) for quality in _QUALITIES]
     if not any(map(streams.codec_of, images)):
@@ -53,6 +53,9 @@ def replacements(rasters: Sequence[Raster], images: Sequence[Object]) -> list[En
             if sizes[method] <= budget:
                 break
     else:
+        # JPEG 2000 is slow, but meets any size. Below a third of the worst JPEG's, it blurs text again.
+        size = max(0.98 * budget, sizes[methods[-1]] / 3)
+        sizes[partial(jpeg2000, ratio=sum(each.colour.size for each in rasters) / size)] = size
         encoded = list(map(min(sizes, key=sizes.__getitem__), rasters))
     spaces = (streams.base_space(image, raster) for image, raster in zip(images, rasters, strict=True))
     return [
@@ -81,6 +84,14 @@ def jpeg(raster: Raster, quality: int) -> Encoded:
     buffer = io.BytesIO()
     raster = raster.in_8_bits()
     image = to_pillow(Raster(~raster.colour) if raster.cmyk else raster)  # Pillow inverts CMYK; PDF does not
-    subsampling = "4:4:4" if quality > 85 else "4:2:0"  # coloured ink stays sharp where there is room
+    # Coloured ink stays sharp where there is room. In CMYK, subsampling would blur the black plate.
+    subsampling = "4:4:4" if quality > 85 or raster.cmyk else "4:2:0"
     image.save(buffer, "JPEG", quality=quality, subsampling=subsampling, optimize=True)
     return Encoded(buffer.getvalue(), {"/Filter": Name.DCTDecode, "/BitsPerComponent": 8})
+
+
+def jpeg2000(raster: Raster, ratio: float) -> Encoded:
+    buffer = io.BytesIO()
+    options = {"irreversible": True, "quality_layers": [ratio], "mct": raster.colour.shape[2] == 3}
+    to_pillow(raster.in_8_bits()).save(buffer, "JPEG2000", **options)
+    return Encoded(buffer.getvalue(), {"/Filter": Name.JPXDecode, "/BitsPerComponent": 8})

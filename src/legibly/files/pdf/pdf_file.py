@@ -87,10 +87,15 @@ class PdfFile(Document):
             raise InputError(f"{self.name} is a PDF, and can only be written as one.")
 
     def save(self, file: BinaryIO, target: Format, xmp: bytes) -> None:
+        filters = [encoded.entries["/Filter"] for page in self.restored.values() for _, encoded in page]
         self._replace_images()
         set_xmp(self.pdf, xmp)
         self.pdf.save(
-            file, encryption=self.encrypted, linearize=self.pdf.is_linearized, fix_metadata_version=False
+            file,
+            encryption=self.encrypted,
+            linearize=self.pdf.is_linearized,
+            min_version="1.5" if Name.JPXDecode in filters else "",
+            fix_metadata_version=False,
         )
 
     def _replace_images(self) -> None:
