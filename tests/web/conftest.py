@@ -1,0 +1,56 @@
+import tempfile
+import threading
+from contextlib import ExitStack
+
+import pytest
+
+from legibly.errors import InputError
+from legibly.jobs import batch
+from legibly.web.limits import Limits
+from legibly.web.server import Server
+from tests.jobs.fakes import model, restored
+from tests.web.serving import Client, Gate
+
+__all__ = ["model", "restored"]
+
+
+@pytest.fixture
+def storage(tmp_path, monkeypatch):
+    """Where the server keeps its files."""
+    (folder := tmp_path / "storage").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(folder))
+    return folder
+
+
+@pytest.fixture
+def serve(model, restored, storage):
+    """Start a server with the fake network and these limits. It must leave nothing behind."""
+
+    def start(host="127.0.0.1", **limits):
+        try:
+            server = Server(model, Limits(**limits), host, 0)
+        except InputError:
+            if host == "127.0.0.1":
+                raise
+            pytest.skip(f"needs the loopback address {host}")
+        thread = threading.Thread(target=server.run, args=([server.listener],))
+        thread.start()
+        stack.callback(thread.join)
+        stack.callback(setattr, server, "should_exit", True)
+        return Client(server.address)
+
+    with ExitStack() as stack:
+        yield start
+    assert not list(storage.iterdir())
+
+
+@pytest.fixture
+def client(serve):
+    return serve()
+
+
+@pytest.fixture
+def gate(serve, monkeypatch):
+    monkeypatch.setattr(batch, "restore", gate := Gate(batch.restore))
+    yield gate
+    gate.let_through()
