@@ -71,7 +71,7 @@ def deblurring() -> Iterator[Row]:
 
 
 def epochs(target: float, floor: float) -> Iterator[Row]:
-    """The practical's recipe on 3,000 generated tiles. Our epoch also writes a snapshot, a model and a plot."""
+    """The practical's recipe on 3,000 generated tiles. Our epoch also writes its snapshot and plot."""
     with tempfile.TemporaryDirectory() as folder:
         dataset = Path(folder, "tiles")
         subprocess.run(

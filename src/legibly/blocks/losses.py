@@ -39,7 +39,7 @@ def l1_loss_backward(x: Array, r: Array, p: Array | float = 1) -> Array:
 def _area(x: Shape, r: Shape) -> int:
     if len(x) != 4 or tuple(x) != tuple(r):
         raise InputError(
-            f"A prediction and its label must be the same N×H×W×C, not {describe_shape(x)} and {describe_shape(r)}."
+            f"Prediction and label must be the same N×H×W×C, not {describe_shape(x)} and {describe_shape(r)}."
         )
     return x[1] * x[2]
 

@@ -1,7 +1,6 @@
 """Sliding windows, which convolution and pooling share: strides, dilation and padding."""
 
 from collections.abc import Iterator, Sequence
-from numbers import Integral
 
 import numpy as np
 
@@ -25,7 +24,7 @@ def expand(name: str, value: Sizes, count: int, least: int) -> tuple[int, ...]:
         return value
     numbers = np.ravel(np.array(value, object)).tolist()
     if len(numbers) not in {1, 2, count} or not all(
-        isinstance(n, Integral) and least <= n <= LARGEST for n in numbers
+        isinstance(n, int | np.integer) and least <= n <= LARGEST for n in numbers
     ):
         raise InputError(
             f"{name} must be whole numbers from {least} to {LARGEST}, one or {count} of them, not {value!r}."

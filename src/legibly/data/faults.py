@@ -74,7 +74,7 @@ def draw_faults(rng: Generator, settings: Damage) -> Faults:
         return Faults(paper, ink, identity())
     sharpening = rng.uniform(*settings.sharpening), rng.uniform(*settings.sharpening_sigma)
     compression = round(rng.uniform(*settings.quality)), int(rng.integers(8)), int(rng.integers(8))
-    edge = rng.uniform(0, 2 * np.pi), rng.uniform(-0.3, 0.3), rng.uniform(1, 40)
+    edge = rng.uniform(0, 2 * np.pi), rng.uniform(-0.3, 0.3), rng.uniform(1, 14) ** 2
     return Faults(
         paper,
         ink,

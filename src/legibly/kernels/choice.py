@@ -34,7 +34,7 @@ def winograd_scheme(window: Window, channels: int, filters: int, size: tuple[int
 
 
 def _tile(size: tuple[int, int]) -> tuple[int, int] | None:
-    """Tiles of about four outputs a side. Larger ones lose in transforms and cache what they save in products.
+    """About four outputs a side. Larger tiles lose in transforms and cache what they save in products.
 
     Rounding errors stay near 1e-5 with up to 8×8 points, or 10 along a single axis.
     """

@@ -34,7 +34,7 @@ def convolve(
             winograd.forward(x, packed, out, scheme), tiles, scheme.block // winograd.PASSES, scratch, band
         )
         return Convolution([Call(pack, channels, 16)], apply)
-    rows = out.image.count.value * out.image.height.value
+    rows = out.image.images.value * out.image.height.value
     if is_thin(channels, count):
         transposed = allocate(height, width, count, channels)
         apply = Call(direct.forward_thin(x, Pointer(transposed), out, window), rows)
@@ -96,14 +96,14 @@ def filter_gradient(x: Image, dy: Image, memory: np.ndarray, window: Window) -> 
         # Exchanging x and dy makes the vectors run along the channels.
         span = window.span()
         mirrored = window._replace(offset=(span[0] - 1 - window.offset[0], span[1] - 1 - window.offset[1]))
-        call = Call(direct.filter_gradient(dy, x, Pointer(memory), mirrored), x.count.value * x.height.value)
+        call = Call(direct.filter_gradient(dy, x, Pointer(memory), mirrored), x.images.value * x.height.value)
         return FilterGradient(call, memory.reshape(height, width, count, channels)[::-1, ::-1].swapaxes(2, 3))
     if scheme := winograd_scheme(window, channels, count, dy.shape[:3]):
         scratch = scheme.points * (2 * scheme.slot + scheme.filter_slot)
         bound = winograd.filter_gradient(x, dy, Pointer(memory), scheme)
         call = Call(bound, dy.tiling(*scheme.tile)[0], scratch=scratch)
     else:
-        call = Call(direct.filter_gradient(x, dy, Pointer(memory), window), dy.count.value * dy.height.value)
+        call = Call(direct.filter_gradient(x, dy, Pointer(memory), window), dy.images.value * dy.height.value)
     return FilterGradient(call, memory.reshape(height, width, channels, count))
 
 

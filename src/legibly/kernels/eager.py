@@ -36,7 +36,7 @@ def backward(x: np.ndarray, w: np.ndarray, dy: np.ndarray, window: Window) -> tu
 
 def _do(set_up: Callable[..., Job], arrays: tuple[np.ndarray, ...], settings: Any, outputs: int) -> Any:
     if arrays[0].size + arrays[1].size + outputs > _WORTH_COPYING:
-        return set_up(*(np.require(array, requirements="CA") for array in arrays), *settings)()
+        return set_up(*(np.require(array, requirements=["C", "A"]) for array in arrays), *settings)()
     buffers, job = _kept(set_up, tuple([array.shape for array in arrays]), settings, threading.get_ident())
     for buffer, array in zip(buffers, arrays, strict=True):
         buffer[...] = array

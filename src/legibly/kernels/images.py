@@ -16,7 +16,7 @@ class Image(NamedTuple):
     """A view of a float32 array whose channels are adjacent in memory."""
 
     data: Pointer
-    count: Int
+    images: Int
     height: Int
     width: Int
     image_stride: Int
@@ -50,12 +50,12 @@ class Image(NamedTuple):
 
     @property
     def shape(self) -> tuple[int, int, int, int]:
-        return self.count.value, self.height.value, self.width.value, self.channels
+        return self.images.value, self.height.value, self.width.value, self.channels
 
     def tiling(self, height: int, width: int) -> tuple[int, tuple[int, int]]:
         """How many tiles of that size cover the batch, and a `Call.band` for them."""
         across = -(-self.width.value // width)
-        return self.count.value * -(-self.height.value // height) * across, (height, across)
+        return self.images.value * -(-self.height.value // height) * across, (height, across)
 
     # The rest is for use inside kernels.
 

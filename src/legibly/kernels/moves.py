@@ -32,7 +32,7 @@ def _copy(work: Work, x: Image, out: Output, down: int, up: int) -> None:
 
 def add_pixels(x: Image, total: np.ndarray) -> Call:
     """total[c] += Σ x[n, y, x, c]"""
-    return Call(_add_pixels(x, Pointer(total)), x.count.value * x.height.value)
+    return Call(_add_pixels(x, Pointer(total)), x.images.value * x.height.value)
 
 
 @kernel

@@ -55,7 +55,7 @@ class Program:
         self._add_stage(self._cut(call, top // rows * items, -(-bottom // rows) * items))
 
     def add_shares(self, *groups: Sequence[Call]) -> None:
-        """Groups of calls that differ only in where they add their result. Each call does a share of the items."""
+        """Groups of calls that differ only in where they add their result. Each does a share of the items."""
         shares = [
             (call, call.items * share // len(calls), call.items * (share + 1) // len(calls))
             for calls in groups
@@ -112,7 +112,7 @@ def aligned(*shape: int) -> np.ndarray:
 
 def _address(array: np.ndarray) -> int:
     if array.flags.carray:  # the buffer protocol is several times quicker
-        return ctypes.addressof(ctypes.c_char.from_buffer(array))
+        return ctypes.addressof(ctypes.c_char.from_buffer(array.data))
     return array.ctypes.data
 
 
@@ -125,7 +125,7 @@ def _scratch(size: int) -> int:
 
 
 @functools.cache
-def _executor() -> tuple["ctypes._CFunctionType", int]:  # type: ignore[name-defined]
+def _executor() -> tuple["ctypes._CFunctionType", int]:
     if sys.platform == "win32":
         pause = ctypes.windll.kernel32.SwitchToThread
     else:

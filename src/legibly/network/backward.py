@@ -78,7 +78,7 @@ class Passes:
             self._contribute(step.inputs[0], functools.partial(_copying, dy))
 
     def _pass_on(self, name: str, derivative: Image) -> None:
-        """Add `derivative` as it is to that of a tensor: without a copy, if it is the first and needs no gate."""
+        """Add `derivative` to that of a tensor. The first is not copied, unless it must pass a gate."""
         if name in self._steps and name not in self._derivatives and self._leak(name) is None:
             self._derivatives[name] = derivative
             self._awaited[name] -= 1

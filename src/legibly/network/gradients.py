@@ -16,8 +16,8 @@ from legibly.network.runner import images_at_once
 class Gradients:
     """`loss, gradients = Gradients(network)(x, label)`, for a float32 network that ends in a loss.
 
-    Both are sums over the batch, times `scale`, and the loss must be such a sum: it is called on a few images at a
-    time. The weights may be changed in place between calls. Gradients are named as in
+    Both are sums over the batch, times `scale`. The loss must be such a sum, as it is called on a few
+    images at a time. The weights may be changed in place between calls. Gradients are named as in
     `network.weights`, and the next call overwrites them.
     """
 

@@ -15,6 +15,7 @@ from legibly.network.geometry import input_channels
 from legibly.network.graph import Network
 from legibly.network.runner import Runner
 
+GUIDES = 2  # channels beside the image, for a model that restores pages
 Prediction = Literal["image", "residual", "noise"]
 Tensor = TypeVar("Tensor", bound=Any)  # a NumPy array or a PyTorch tensor
 
@@ -25,7 +26,9 @@ class Preprocessing:
 
     value_range: tuple[float, float] = (-1, 0)  # black and white; with white at 0, zero padding is paper
     predicts: Prediction = "image"  # or what to add to the input (residual), or to take from it (noise)
-    restores: bool = False  # whether pages go through `legibly.restore`, which evens out light and judges
+    # Whether pages go through all of `legibly.restore`. The network then reads a grey image and its
+    # guides, and writes a residual and its doubt: the error that it expects in each pixel.
+    restores: bool = False
 
     def __post_init__(self) -> None:
         if len(self.value_range) != 2 or not math.isfinite(self._scale) or not self._scale:
@@ -34,6 +37,10 @@ class Preprocessing:
             )
         if self.predicts not in get_args(Prediction):
             raise InputError(f"predicts must be 'image', 'residual' or 'noise', not {self.predicts!r}.")
+        if self.restores and (self.predicts, self._scale) != ("residual", 1):
+            raise InputError(
+                "A model that restores pages predicts a residual, and its value range is 1 wide."
+            )
 
     @property
     def _scale(self) -> float:
@@ -71,7 +78,7 @@ class Model:
         self.preprocessing = preprocessing or Preprocessing()
         for array in self.network.weights.values():
             array.flags.writeable = False
-        self.channels = input_channels(self.network)
+        self.channels = 1 if self.preprocessing.restores else input_channels(self.network)
         self._runner = Runner(self.network)
 
     def __call__(self, x: Array) -> Array:
@@ -79,9 +86,20 @@ class Model:
         require_finite(x=x)
         if x.shape[3] != self.channels and all(layer.block.geometry for layer in self.network):
             raise InputError(f"This model takes N×H×W×{self.channels}, not {describe_shape(x.shape)}.")
-        return self._runner(
-            x.astype(np.float32, copy=False), self.preprocessing.encode, self.preprocessing.decode
-        )
+        x = x.astype(np.float32, copy=False)
+        if self.preprocessing.restores:
+            return self.guided(x[..., 0])[0][..., None]
+        return self._runner(x, self.preprocessing.encode, self.preprocessing.decode)
+
+    def guided(self, images: Array, guides: Array | None = None) -> tuple[Array, Array]:
+        """For a model that restores pages: N×H×W images and N×H×W×2 guides, to sharp images and doubt.
+
+        Without guides the network works blind.
+        """
+        x = np.empty((*images.shape, 1 + GUIDES), np.float32)
+        x[..., 0], x[..., 1:] = self.preprocessing.encode(images), 0 if guides is None else guides
+        y = self._runner(x, lambda tile: tile, lambda _, output: output)
+        return images + y[..., 0], np.maximum(y[..., 1], 0)
 
     def __repr__(self) -> str:
         return f"Model({len(self.network.layers)} layers, {self.preprocessing})"

@@ -15,7 +15,7 @@ from legibly.blocks import BUILT_IN, Block
 from legibly.blocks.checks import Array, require_finite
 from legibly.errors import InputError
 from legibly.files.atomic import writing
-from legibly.network.geometry import geometries, total_stride
+from legibly.network.geometry import geometries, input_channels, total_stride
 from legibly.network.graph import Layer, Network
 from legibly.network.model import Model, Prediction, Preprocessing, describe_as_json
 
@@ -97,7 +97,7 @@ def _require_sensible(model: Model) -> None:
     """The layers fit together, and no file can make a small image take all memory."""
     stride = total_stride(model.network)
     side = 1024 * stride
-    found = geometries(model.network, (1, side, side, model.channels)).values()
+    found = geometries(model.network, (1, side, side, input_channels(model.network))).values()
     if stride > LARGEST_STRIDE or any(math.prod(g.shape) > MOST_VALUES * side**2 for g in found):
         raise InputError(
             f"Its stride is above {LARGEST_STRIDE}, or a tensor has over {MOST_VALUES} values a pixel."

@@ -1,0 +1,53 @@
+"""Coarse maps of a page, with one value for each square cell of pixels."""
+
+import cv2
+import numpy as np
+
+from legibly.blocks.checks import Array
+
+CELL = 16
+
+
+def shrunk(image: Array, factor: float) -> Array:
+    """The mean of each `factor`×`factor` pixels, or nearly that where the sides do not divide."""
+    size = [max(round(side / factor), 1) for side in image.shape[1::-1]]
+    return image if factor == 1 else cv2.resize(image, size, interpolation=cv2.INTER_AREA)
+
+
+def enlarged(cells: Array, shape: tuple[int, ...], rows: slice = slice(None), smooth: bool = False) -> Array:
+    """Those `rows` of `cells`, interpolated to cover `shape`. Only they take memory."""
+    if cells.shape[:2] == shape[:2]:
+        return cells[rows]
+    top, bottom, _ = rows.indices(shape[0])
+    down, across = cells.shape[0] / shape[0], cells.shape[1] / shape[1]
+    first, end = max(int(top * down) - 4, 0), int(bottom * down) + 5
+    method = cv2.INTER_CUBIC if smooth else cv2.INTER_LINEAR
+    if (top, bottom) == (0, shape[0]):
+        return cv2.resize(cells, (shape[1], shape[0]), interpolation=method)
+    wide = cv2.resize(cells[first:end], (shape[1], len(cells[first:end])), interpolation=method)
+    transform = np.array([[1, 0, 0], [0, down, (top + 0.5) * down - 0.5 - first]])
+    flags = method | cv2.WARP_INVERSE_MAP
+    return cv2.warpAffine(
+        wide, transform, (shape[1], bottom - top), flags=flags, borderMode=cv2.BORDER_REPLICATE
+    )
+
+
+def means(image: Array) -> Array:
+    return shrunk(image, CELL)
+
+
+def around(cells: Array, size: int) -> Array:
+    """The mean of the `size`×`size` cells round each."""
+    return cv2.blur(cells, (size, size))
+
+
+def highest(cells: Array, size: int) -> Array:
+    return cv2.dilate(cells, np.ones((size, size), np.uint8))
+
+
+def lowest(cells: Array, size: int) -> Array:
+    return cv2.erode(cells, np.ones((size, size), np.uint8))
+
+
+def grown(mask: Array, by: int) -> Array:
+    return highest(mask.astype(np.uint8), 2 * by + 1).astype(bool)

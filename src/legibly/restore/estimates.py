@@ -1,0 +1,75 @@
+"""Improving the network's answer for a patch, by fitting a kernel to it and asking again."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from legibly.blocks.checks import Array
+from legibly.network import Model
+from legibly.restore.deconvolution import Blur, fit_kernels, guides, periodic, with_noise
+from legibly.restore.first_guess import guess_kernel
+
+CONFIDENT = 0.09  # a relative doubt that needs no second opinion
+LEAST_CONTRAST = 0.1
+_ROUNDS = 8
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """The network's answer for a 1×H×W patch, and the blur that it was told of."""
+
+    blurred: Array
+    sharp: Array
+    doubt: Array
+    blur: Blur | None
+
+    @cached_property
+    def relative_doubt(self) -> float:
+        """The expected error where there is any, so that blank paper does not dilute it, over the contrast."""
+        low, high = np.percentile(self.sharp[:, ::2, ::2], [0.3, 99.7])
+        return float(
+            np.square(self.doubt).sum() / (self.doubt.sum() + 1e-9) / max(high - low, LEAST_CONTRAST)
+        )
+
+    def part(self, area: tuple[slice, slice]) -> "Estimate":
+        return Estimate(self.blurred[:, *area], self.sharp[:, *area], self.doubt[:, *area], self.blur)
+
+    def fitted_blur(self, steepness: float = 1) -> Blur:
+        """The blur that takes the answer to the input. A soft answer understates it, unless made steeper."""
+        sharp = self.sharp
+        if steepness > 1:
+            ink, paper = np.percentile(sharp[:, ::2, ::2], [1, 99]).tolist()
+            middle = ink + 0.55 * (paper - ink)
+            sharp = ((sharp - middle) * steepness + middle).clip(ink, paper)
+        return with_noise(self.blurred, self.sharp, fit_kernels(self.blurred, sharp))
+
+
+def guides_for(blurred: Array, blur: Blur) -> Array:
+    return guides(periodic(blurred, 48), blur)[:, : blurred.shape[1], : blurred.shape[2]]
+
+
+def estimate(model: Model, blurred: Array, blur: Blur | None) -> Estimate:
+    sharp, doubt = model.guided(blurred, None if blur is None else guides_for(blurred, blur))
+    return Estimate(blurred, sharp.clip(0, 1), doubt, blur)
+
+
+def refined(model: Model, start: Estimate, rounds: int = _ROUNDS) -> Estimate:
+    """Go round until the doubt stops falling."""
+    current, steep = start, start.relative_doubt > CONFIDENT
+    for _ in range(rounds):
+        before, current = current, estimate(model, current.blurred, current.fitted_blur(2 if steep else 1))
+        if current.relative_doubt > 0.98 * before.relative_doubt:
+            if not steep:
+                break
+            steep = False
+    return current
+
+
+def searched(model: Model, blurred: Array) -> Estimate:
+    """The best answer for a patch of which nothing is known."""
+    blind = refined(model, estimate(model, blurred, None))
+    if blind.relative_doubt < CONFIDENT:
+        return blind
+    guess = Blur(guess_kernel(blurred), np.full(1, 0.02, np.float32))
+    return min(blind, refined(model, estimate(model, blurred, guess)), key=lambda e: e.relative_doubt)

@@ -1,0 +1,75 @@
+"""A page's way through a model that takes guides: even the light, find the scale, run, judge, recombine."""
+
+import cv2
+import numpy as np
+
+from legibly.blocks.checks import Array
+from legibly.network import Model
+from legibly.restore import cells, colour
+from legibly.restore.judge import judge
+from legibly.restore.paper import lighting, marked_cells
+from legibly.restore.pixels import as_floats, bands, from_floats
+from legibly.restore.result import Box, Restored
+from legibly.restore.scale import probe
+from legibly.restore.sweep import sweep
+from legibly.restore.verdict import Verdict
+
+_SMALLEST = 16  # pixels a side: less holds no letter
+
+
+def restore_guided(pixels: Array, model: Model, guess: bool) -> Restored:
+    shape = pixels.shape[:2]
+    if min(shape) < _SMALLEST:
+        return Restored(pixels, Verdict.SKIPPED, changed=False)
+    page = np.empty(shape, np.float32)
+    for rows in bands(shape):
+        page[rows] = colour.brightness(as_floats(pixels[rows]))
+    light = lighting(page)
+    for rows in bands(shape):
+        page[rows] /= cells.enlarged(light, shape, rows)
+    if not marked_cells(page).any():
+        return Restored(pixels, Verdict.SHARP, changed=False)
+
+    shrinkage, probed = probe(model, page)
+    small = cells.shrunk(page, shrinkage)
+    marked = marked_cells(small)
+    sharp, doubt = sweep(model, small, marked, probed)
+    blurred, unreliable = judge(small, sharp, doubt, marked)
+    del doubt
+
+    # Paper goes with the text nearest to it, so that its grain does not come and go between the lines.
+    to_blurred, to_sharp = (_distance(mask) for mask in (blurred, marked & ~cells.grown(blurred, 1)))
+    taken = (to_blurred < to_sharp) & blurred.any()
+    taken = taken | unreliable if guess else taken & ~unreliable
+    verdict = Verdict.UNRELIABLE if unreliable.any() else Verdict.RESTORED if taken.any() else Verdict.SHARP
+    boxes = _boxes(unreliable, shape)
+    if not taken.any():
+        return Restored(pixels, verdict, False, boxes)
+
+    # The blend fades out inside what is taken, so every pixel of the rest stays exactly as it was.
+    weight, result = taken.astype(np.float32), np.empty_like(pixels)
+    slopes = colour.slopes(pixels, shrinkage) if pixels.ndim == 3 else None
+    for rows in bands(shape):
+        change = cells.enlarged(sharp, shape, rows, smooth=True) - page[rows]
+        change *= cells.enlarged(light, shape, rows)
+        if not taken.all():
+            change *= (2.2 * cells.enlarged(weight, shape, rows) - 1.2).clip(0, 1)
+        if slopes is not None:
+            change = change[..., None] * cells.enlarged(slopes, shape, rows)
+        result[rows] = from_floats(change + as_floats(pixels[rows]), pixels.dtype)
+    return Restored(result, verdict, True, boxes)
+
+
+def _distance(mask: Array) -> Array:
+    """From each cell to the nearest in `mask`."""
+    return cv2.distanceTransform((~mask).astype(np.uint8), cv2.DIST_L2, 3)
+
+
+def _boxes(mask: Array, shape: tuple[int, ...]) -> tuple[Box, ...]:
+    """The pixels that each connected part of `mask` spans."""
+    down, across = (side / count for side, count in zip(shape, mask.shape, strict=True))
+    parts = cv2.connectedComponentsWithStats(mask.astype(np.uint8))[2][1:, :4].tolist()
+    return tuple(
+        (round(x * across), round(y * down), round((x + width) * across), round((y + height) * down))
+        for x, y, width, height in parts
+    )

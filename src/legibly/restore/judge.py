@@ -1,0 +1,50 @@
+"""Which parts of a page were sharp already, and in which the network's answer cannot be trusted."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from legibly.blocks.checks import Array
+from legibly.restore import cells
+from legibly.restore.estimates import LEAST_CONTRAST
+
+# Calibrated on generated pages by recipes/calibrate.py.
+DOUBTFUL = 0.2
+_SHARP_GAIN = 1.5  # in the power of the gradients; less is too little to see
+_VISIBLE_GAIN = 2e-4  # the same, in absolute terms
+_HOPELESS_SHARE = 0.5  # of the marks: past this, what seems right in the rest is luck
+
+
+class Judgement(NamedTuple):
+    """Masks of cells."""
+
+    blurred: Array
+    unreliable: Array
+
+
+def judge(page: Array, sharp: Array, doubt: Array, marked: Array) -> Judgement:
+    before, after = (cells.around(_gradient_power(image), 3) for image in (page, sharp))
+    risk = relative_doubt(sharp, doubt)
+    doubtful = marked & (risk > DOUBTFUL)
+    blurred = marked & (after > _SHARP_GAIN * before + _VISIBLE_GAIN)
+    if doubtful.sum() > _HOPELESS_SHARE * marked.sum():
+        return Judgement(blurred, np.ones_like(marked))
+    return Judgement(blurred, cells.grown(doubtful, 1))
+
+
+def relative_doubt(sharp: Array, doubt: Array) -> Array:
+    """`Estimate.relative_doubt`, for the few words round each cell."""
+    half = cells.shrunk(sharp, 2)
+    size = cells.means(sharp).shape[::-1]
+    spread = cv2.resize(cells.highest(half, 9) - cells.lowest(half, 9), size, interpolation=cv2.INTER_AREA)
+    expected = cells.around(cells.means(np.square(doubt)), 5) / (cells.around(cells.means(doubt), 5) + 1e-9)
+    return expected / np.maximum(cells.highest(spread, 7), LEAST_CONTRAST)
+
+
+def _gradient_power(image: Array) -> Array:
+    total = np.zeros_like(cells.means(image))
+    for difference in np.float32([[-1, 1]]), np.float32([[-1], [1]]):
+        gradient = cv2.filter2D(image, -1, difference)
+        total += cells.means(np.square(gradient, out=gradient))
+    return total

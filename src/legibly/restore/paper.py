@@ -1,0 +1,78 @@
+"""Telling paper from ink: how it is lit, where it is blank, and how far apart its lines are."""
+
+import cv2
+import numpy as np
+from scipy import fft
+
+from legibly.blocks.checks import Array
+from legibly.restore import cells
+from legibly.restore.pixels import as_floats, bands, from_floats
+
+_LIT_PAPER = 0.95  # paper is brought to this, which leaves its noise room below white
+_FAINTEST_MARK = 3 / 255
+
+
+def paper_tone(image: Array) -> Array:
+    """For each cell of a grey or colour image, the paper's brightness: a smooth lid over the ink."""
+    fine = as_floats(
+        cells.shrunk(image.astype(np.float32, copy=False) if image.dtype.kind == "f" else image, 4)
+    )
+    # Marks up to a tenth of the page across count as ink. Closing fills them, and leaves a shadow's edge in place.
+    reach = max(12, max(fine.shape[:2]) // 20) | 1
+    closed = cells.lowest(cells.highest(fine, reach), reach)
+    return cv2.GaussianBlur(cells.shrunk(closed, cells.CELL / 4), (0, 0), 1)
+
+
+def lighting(grey: Array) -> Array:
+    """For each cell, what to divide by to even out the light. Dark areas, being no paper, gain little."""
+    paper = cv2.GaussianBlur(paper_tone(grey), (0, 0), 2)
+    return (paper / _LIT_PAPER).clip(max(0.5 * paper.max(), 0.1), 1)
+
+
+def whitened(pixels: Array) -> Array:
+    """With white paper. What is far darker than the lightest paper is ink or a photo, and stays dark."""
+    paper = paper_tone(pixels)
+    paper = _LIT_PAPER * np.maximum(paper, np.maximum(0.5 * paper.max(axis=(0, 1)), 0.1))
+    result = np.empty_like(pixels)
+    for rows in bands(pixels.shape):
+        result[rows] = from_floats(
+            as_floats(pixels[rows]) / cells.enlarged(paper, pixels.shape, rows), pixels.dtype
+        )
+    return result
+
+
+def marked_cells(grey: Array) -> Array:
+    """Which cells hold more than paper and noise. It errs towards yes."""
+    fine = cells.shrunk(grey, 4)
+    height, width = cells.means(grey).shape
+    spread = cv2.resize(
+        cells.highest(fine, 5) - cells.lowest(fine, 5), (width, height), interpolation=cv2.INTER_AREA
+    )
+    quiet = min(np.percentile(spread, 5), 4 * _FAINTEST_MARK)
+    return spread > max(1.6 * quiet, _FAINTEST_MARK)
+
+
+def busiest(grey: Array, size: int) -> tuple[slice, slice]:
+    """The square that has most of what text has: strong detail a few pixels across."""
+    half = cells.shrunk(grey, 2)
+    detail = cells.shrunk(np.abs(half - cv2.blur(half, (7, 7))), cells.CELL / 2)
+    totals = cv2.blur(detail, (size // cells.CELL,) * 2, borderType=cv2.BORDER_CONSTANT)
+    centre = np.unravel_index(totals.argmax(), totals.shape)
+    top, left = (
+        max(min(int(cell) * cells.CELL - size // 2, side - size), 0)
+        for cell, side in zip(centre, grey.shape, strict=True)
+    )
+    return slice(top, top + size), slice(left, left + size)
+
+
+def line_pitch(grey: Array) -> float:
+    """Pixels from one line of text to the next, at any angle: the strongest period. Blur spares it."""
+    factor = max(max(grey.shape) / 768, 1)
+    small = cells.shrunk(grey, factor)
+    shape = [fft.next_fast_len(side, real=True) for side in small.shape]
+    tapered = (small - small.mean()) * np.outer(*(np.hanning(side) ** 0.5 for side in small.shape)).astype(
+        np.float32
+    )
+    frequency = np.hypot(fft.fftfreq(shape[0])[:, None], fft.rfftfreq(shape[1]))
+    strength = np.abs(fft.rfft2(tapered, shape)) * frequency**0.75 * (frequency > 2 / max(shape))
+    return factor / max(frequency.flat[strength.argmax()], 2 / max(shape))

@@ -1,0 +1,77 @@
+"""Deblurring a whole page: first with the blur of its busiest patch, then again where that served badly."""
+
+import itertools
+from collections.abc import Iterator
+
+import cv2
+import numpy as np
+
+from legibly.blocks.checks import Array
+from legibly.network import Model
+from legibly.restore import cells
+from legibly.restore.estimates import CONFIDENT, Estimate, estimate, refined, searched
+
+_TILE = 1536  # pixels a side. Larger ones waste less on margins, and take more memory
+_REGION = 224  # over which a blur is taken to be the same
+_MARGIN = 48  # wider than any blur; the network sees further, but to little effect
+_SMALL_PAGE = 1_200_000  # pixels for which a second pass is always worth its time
+_WORSE = 1.2  # than the busiest patch: such a region gets a kernel of its own
+
+Area = tuple[slice, slice]
+
+
+def sweep(model: Model, page: Array, marked: Array, probed: Estimate) -> tuple[Array, Array]:
+    """The sharp page, and the doubt in each pixel. The network skips paper away from `marked` cells."""
+    sharp, doubt = cv2.blur(page, (9, 9)), np.zeros(page.shape, np.float32)
+    for core, area in _pieces(marked, page.shape, _TILE):
+        answer = estimate(model, page[area][None], probed.blur)
+        if page.size <= _SMALL_PAGE and probed.blur:
+            answer = refined(model, answer, rounds=2)
+        inner = _within(core, area)
+        sharp[core], doubt[core] = answer.sharp[0][inner], answer.doubt[0][inner]
+
+    acceptable = max(CONFIDENT, _WORSE * probed.relative_doubt)
+    for core, area in _pieces(marked, page.shape, _REGION):
+        inner, first = (
+            _within(core, area),
+            Estimate(page[area][None], sharp[area][None], doubt[area][None], None),
+        )
+        if first.part(inner).relative_doubt > acceptable:
+            answer = refined(model, first, rounds=4)
+            if answer.part(inner).relative_doubt > acceptable:
+                answer = min(
+                    answer, searched(model, first.blurred), key=lambda each: each.part(inner).relative_doubt
+                )
+            if answer.part(inner).relative_doubt < first.part(inner).relative_doubt:
+                weight = np.zeros_like(page[area])
+                weight[inner] = 1
+                weight = cv2.blur(weight, (9, 9))
+                sharp[area] += weight * (answer.sharp[0] - sharp[area])
+                doubt[area] += weight * (answer.doubt[0] - doubt[area])
+    return sharp, doubt
+
+
+def _pieces(marked: Array, shape: tuple[int, ...], size: int) -> Iterator[tuple[Area, Area]]:
+    """Each square of a grid, trimmed to the marks in it, and the same with a margin."""
+    wanted = cells.grown(marked, 1)
+    cuts = [
+        np.array_split(np.arange(count), -(-side // size))
+        for count, side in zip(marked.shape, shape, strict=True)
+    ]
+    for rows, columns in itertools.product(*cuts):
+        found = np.nonzero(wanted[np.ix_(rows, columns)])
+        if found[0].size:
+            top, left = (
+                slice(int(own[at.min()]) * side // count, int(own[at.max()] + 1) * side // count)
+                for own, at, side, count in zip((rows, columns), found, shape, marked.shape, strict=True)
+            )
+            yield (top, left), (_widened(top), _widened(left))
+
+
+def _widened(span: slice) -> slice:
+    return slice(max(span.start - _MARGIN, 0), span.stop + _MARGIN)
+
+
+def _within(core: Area, area: Area) -> Area:
+    rows, columns = (slice(c.start - a.start, c.stop - a.start) for c, a in zip(core, area, strict=True))
+    return rows, columns
