@@ -9,6 +9,7 @@ import numpy as np
 from legibly.blocks.block import Block
 from legibly.blocks.checks import Array, require_finite, require_floats, require_shape
 from legibly.errors import InputError
+from legibly.figures.tables import html_table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -35,6 +36,12 @@ class GradientCheck:
 
     def __repr__(self) -> str:
         return f"GradientCheck(error={self.error:.2g})"
+
+    def _repr_html_(self) -> str:
+        arrays = self.given, self.numerical, self.given - self.numerical
+        numbers = *(np.abs(array).max() for array in arrays), self.error
+        titles = "largest given", "largest numerical", "largest difference", "relative error"
+        return html_table([titles, [f"{number:.3g}" for number in numbers]])
 
 
 def check_gradient(

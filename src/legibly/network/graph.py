@@ -10,6 +10,7 @@ from numpy.typing import DTypeLike
 from legibly.blocks import Block
 from legibly.blocks.checks import Array
 from legibly.errors import InputError
+from legibly.figures.tables import html_table
 
 INPUT, LABEL = "input", "label"  # the two tensors that no layer makes
 
@@ -62,6 +63,11 @@ class Network:
 
     def __repr__(self) -> str:
         return f"Network({', '.join(layer.name for layer in self)})"
+
+    def _repr_html_(self) -> str:
+        from legibly.network.table import with_totals  # which imports this module
+
+        return html_table(*with_totals(self))
 
     @property
     def output(self) -> str:

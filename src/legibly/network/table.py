@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from legibly.blocks import CONV, MAX_POOL
 from legibly.blocks.checks import Shape, describe_shape
 from legibly.blocks.windows import expand
+from legibly.figures.tables import text_table
 from legibly.network.geometry import fields, geometries, input_channels, multiply_adds, total_stride
 from legibly.network.graph import INPUT, Network
 
@@ -43,22 +44,26 @@ def rows(network: Network, shape: Shape) -> list[dict[str, str]]:
     return table
 
 
-def describe(network: Network, shape: Shape | None = None) -> str:
-    """The table as text, with totals. Without a `shape`, the input is one image of about 64×64."""
+def with_totals(network: Network, shape: Shape | None = None) -> tuple[list[tuple[str, ...]], str]:
+    """Rows under their titles, and totals. Without a `shape`, the input is one image of about 64×64."""
     if shape is None:
         side = math.lcm(SIDE, total_stride(network))
         shape = 1, side, side, input_channels(network)
     table, found = rows(network, shape), geometries(network, shape)
     order = "name type reads support depth filters stride dilation pad field tensor memory weights".split()  # noqa: SIM905
     columns = [[title, *(row.get(title, "") for row in table)] for title in order]
-    cells = [[cell.ljust(max(map(len, column))) for cell in column] for column in columns if any(column[1:])]
     weights = sum(array.size for array in network.weights.values())
     tensors = sum(math.prod(geometry.shape) for geometry in found.values())
     totals = (
         f"{weights:,} weights ({_memory(weights)}), {_memory(tensors)} of tensors, "
         f"{multiply_adds(network, found):,.0f} multiply-adds a pixel."
     )
-    return "\n".join([*("  ".join(line).rstrip() for line in zip(*cells, strict=True)), "", totals])
+    return list(zip(*(column for column in columns if any(column[1:])), strict=True)), totals
+
+
+def describe(network: Network, shape: Shape | None = None) -> str:
+    """The table as text."""
+    return text_table(*with_totals(network, shape))
 
 
 def _once(numbers: Sequence[int], between: str) -> str:
