@@ -5,7 +5,7 @@ BIN := .venv/bin
 # Pinned, because an open range can pull in gigabytes of CUDA.
 TORCH := torch==2.13.0
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint bench docs
 
 demo: .venv/base.installed
 	$(BIN)/python examples/demo.py out/demo
@@ -22,6 +22,12 @@ lint: .venv/dev.installed
 # GROUPS="training inference" runs only those.
 bench: .venv/bench.installed
 	$(BIN)/python -m benchmarks.race $(GROUPS)
+
+# The lessons with their solutions and figures, as pages in build/lessons.
+docs: .venv/dev.installed
+	rm -rf build/lessons
+	$(BIN)/legibly lessons build/lessons --solutions
+	$(BIN)/python -m nbconvert --execute --to html build/lessons/*.ipynb
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -9,7 +9,7 @@ import typer
 
 from legibly.errors import LegiblyError
 
-COMMANDS = ("deblur", "dataset", "train", "evaluate", "describe", "export", "serve")
+COMMANDS = ("deblur", "dataset", "train", "evaluate", "describe", "export", "lessons", "serve")
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 

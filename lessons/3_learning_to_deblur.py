@@ -1,0 +1,437 @@
+# %% [markdown]
+# # 3. Learning to deblur
+#
+# Blurring is easy and undoing it is hard, because a blur all but erases fine detail. Yet you can read
+# blurred text, since you know what letters look like. A network can learn that too, from pairs of blurred
+# and sharp images, and those are free: take any sharp page and blur it.
+#
+# This lesson needs PyTorch, for its optimisers: in Legibly's folder, run `pip install '.[train]'`. All
+# its training takes a minute or two on a laptop. What it writes goes into `out/lessons`.
+
+# %%
+import numpy as np
+
+import legibly
+from legibly.blocks import L2_LOSS, Block
+from legibly.data import as_dataset, open_dataset
+from legibly.figures.channels import plot_channels, plot_filters
+from legibly.figures.images import plot_images, plot_receptive_fields
+from legibly.figures.lines import plot_lines
+from legibly.network import Model, Network, evaluate, large, layers
+from legibly.teaching import check, generated_tiles, new_run, psnr, read_history, receptive_field, show
+
+EPOCHS = 20
+DEVICE = "cpu"  # or "cuda" for an NVIDIA GPU, or "mps" for Apple's
+
+# %% [markdown]
+# ## The data
+#
+# We generate 57 pages of 512×512 pixels in various fonts, blur each with a 5×5 Gaussian filter of
+# $\sigma = 2$, and cut them into *tiles* of 64×64. Tiles that are nearly blank are dropped. The tiles of
+# three quarters of the pages are for *training*. The rest are for *validation*: the network never learns
+# from them, so they show how it does on text that is new to it.
+#
+# To use your own PDFs, run `legibly dataset PDF_FOLDER --recipe practical -o my-tiles` in a terminal, and
+# open `"my-tiles"` here.
+
+# %%
+dataset = open_dataset(generated_tiles())
+print(len(dataset.train), "tiles for training, and", len(dataset.validation), "for validation")
+
+
+def tiles(split, count=6):
+    """Blurred and sharp tiles from all over a split, each N×64×64×1, with black at 0 and white at 1."""
+    blurred, sharp = split.batch(np.linspace(0, len(split) - 1, count, dtype=int), seed=0)
+    return blurred.numpy(), sharp.numpy()
+
+
+blurred, sharp = tiles(dataset.validation)
+show(plot_images({"blurred": blurred, "sharp": sharp}))
+
+# %% [markdown]
+# **Question.** How many tiles does each set have? Why are the sets divided by page, and not tile by tile?
+#
+# <details><summary>Answer</summary>
+#
+# The cell prints the numbers: about 3,000 in all, three for training to one for validation. Tiles of one
+# page share their font and its size. If they were on both sides, validation would reward a network for
+# remembering that page, and promise too much for the next.
+#
+# </details>
+#
+# **Question.** The network will see each image less 1, so that black is −1 and white is 0. Why?
+#
+# <details><summary>Answer</summary>
+#
+# Convolutions pad with zeros. With white at 0, the padding is more paper; with black at 0 it would be a
+# frame of ink around every tile. Most of a page is paper, so this also keeps the inputs near zero on
+# average, which makes learning easier.
+#
+# </details>
+#
+# ## A small network
+#
+# Here are three convolutions, each given by the shape of its filters, $H' \times W' \times C \times K$.
+# `layers.conv` pads so that the image keeps its size. Biases start at zero. Filters start as random
+# numbers with a deviation of $\sqrt{2 / (H' W' C)}$: each output adds $H' W' C$ terms and the ReLU drops
+# half, so this keeps the values about equally large from layer to layer.
+
+# %%
+network = Network(
+    [
+        layers.conv("conv1", (3, 3, 1, 32)),
+        layers.relu("relu1"),
+        layers.conv("conv2", (3, 3, 32, 32)),
+        layers.relu("relu2"),
+        layers.conv("prediction", (3, 3, 32, 1)),
+    ]
+).with_loss(L2_LOSS)
+show(network)
+
+# %% [markdown]
+# In the table, *support* is a filter's height and width, *depth* the number of channels that it reads,
+# and *field* the receptive field. *Tensor* is the shape of the layer's output, for one tile.
+#
+# **Question.** How many layers are there? How many tensors are there for a batch of 16 tiles, and what
+# size is each?
+#
+# <details><summary>Answer</summary>
+#
+# Six, with the loss, which is only there for training. They make six tensors from the input and the
+# label, which are both 16×64×64×1. The first four are 16×64×64×32, the prediction is 16×64×64×1, and the
+# loss is one number. The next cell shows them, each with a derivative of its own shape.
+#
+# </details>
+
+# %%
+batch, labels = tiles(dataset.train, 16)
+evaluation = evaluate(network, batch - 1, labels - 1, dy=1)
+for name, derivative in reversed(evaluation.derivatives.items()):
+    value = {**evaluation.values, **network.weights}[name]
+    print(f"{name:20}{value.shape!s:18}derivative {derivative.shape}")
+
+# %% [markdown]
+# **Question.** How do the numbers of channels relate to the filters?
+#
+# <details><summary>Answer</summary>
+#
+# A layer's output has a channel for each of its filters, and the next convolution's filters must be that
+# deep. The first reads one channel and the last has one filter, because the images are grey. The 32
+# between them is our choice.
+#
+# </details>
+#
+# **Question.** What would happen without padding?
+#
+# <details><summary>Answer</summary>
+#
+# Each 3×3 layer would take a pixel off every side. The prediction would be 58×58, and the loss could not
+# compare it with a label of 64×64 unless that were cropped.
+#
+# </details>
+#
+# **Question.** Why does no ReLU follow the last convolution?
+#
+# <details><summary>Answer</summary>
+#
+# The prediction must lie between −1 and 0, and a ReLU gives nothing below 0. The best that the network
+# could do would be a blank page.
+#
+# </details>
+#
+# A `Model` is a network made ready for use. It drops the loss, takes 1 from the input and adds 1 to the
+# output. This is what the network does before it has learnt anything:
+
+# %%
+show(plot_images({"blurred": blurred, "untrained": Model(network)(blurred)}))
+
+# %% [markdown]
+# ## Training
+#
+# The gradient over all the tiles would be slow to find, and that over a random batch of 16 points roughly
+# the same way. Following it is *stochastic gradient descent*. One pass over all the tiles is an *epoch*.
+# With $g$ for the gradient of the batch's loss, divided by 16, each step is
+#
+# $$m \leftarrow \mu \, m + g + \lambda w, \qquad w \leftarrow w - \eta \, m.$$
+#
+# The *momentum* $\mu$ averages recent gradients, which smooths out their noise. The *weight decay*
+# $\lambda$ pulls the filters gently towards zero; the biases are spared. A layer can have its own
+# multipliers for $\eta$ and $\lambda$.
+#
+# Quality is reported as PSNR, which is $-10 \log_{10}$ of the mean squared error, in decibels. Higher is
+# better, and 3 dB more means half the squared error.
+#
+# `legibly.train` works on a copy of the network, and returns the model of the best epoch. `new_run` gives
+# it an empty folder, so this cell starts afresh each time that you run it.
+
+# %%
+settings = {
+    "epochs": EPOCHS,
+    "batch_size": 16,
+    "learning_rate": 0.02,
+    "momentum": 0.9,
+    "weight_decay": 0.0005,
+    "device": DEVICE,
+}
+small_run = new_run("small")
+small_model = legibly.train(network, dataset, run=small_run, diagnostics=True, **settings)
+show(small_run / "history.png")
+
+# %% [markdown]
+# **Question.** Does the network *overfit*: does it learn its own tiles at the expense of new ones?
+#
+# <details><summary>Answer</summary>
+#
+# No. If it did, the validation loss would turn upward while the training loss went on falling. Here both
+# fall together, as you might expect of ten thousand weights that must fit nine million pixels. A steady
+# gap between the curves, either way round, only means that one set has harder fonts.
+#
+# </details>
+#
+# When training goes wrong, look at the *diagnostics*. On the left is how far each array of weights moved
+# in an epoch, relative to its size. Near zero it is not learning, and if it stays near 1 it is being
+# thrown about. (Biases start at zero, so their first change is exactly 1.) On the right is its mean
+# square, which should settle and not explode.
+
+# %%
+show(small_run / "diagnostics.png")
+
+# %% [markdown]
+# ## Looking at the result
+
+
+# %%
+def show_results(model, split):
+    blurred, sharp = tiles(split, 300)
+    restored = model(blurred)
+    print(f"{psnr(blurred, sharp):.2f} dB blurred, {psnr(restored, sharp):.2f} dB restored")
+    show(plot_images({"blurred": blurred[::50], "restored": restored[::50], "sharp": sharp[::50]}))
+
+
+show_results(small_model, dataset.train)
+show_results(small_model, dataset.validation)
+
+# %% [markdown]
+# **Question.** Does the network do well? Is it better on the training tiles, which came first?
+#
+# <details><summary>Answer</summary>
+#
+# It gains about 3 dB on both sets alike, so it has learnt something general. Strokes are darker and
+# narrower. But they are still soft, thin ones are faint, and the paper is not clean. Its fault is the
+# opposite of overfitting: it is too simple, or too briefly trained, even for its own tiles.
+#
+# </details>
+#
+# Nothing in a convolution depends on the size of the image, so a network that learnt on tiles takes a
+# whole page.
+
+# %%
+page, sharp_page = (image[None] for image in dataset.examples()[0])
+show(plot_images({"blurred": page, "restored": small_model(page), "sharp": sharp_page}))
+
+# %% [markdown]
+# Inside are detectors like those that you made in the first lesson. These are the first layer's filters,
+# and what each of them finds in one tile.
+
+# %%
+show(plot_filters(small_model.network["conv1"].weights["filters"]))
+show(plot_channels(evaluate(small_model.network, blurred[:1] - 1).values["relu1"]))
+
+# %% [markdown]
+# ## Seeing further
+#
+# A pixel of the output depends only on its *receptive field* in the input. Each convolution of stride 1
+# widens that by its filter's size less one, so the small network sees $1 + 2 + 2 + 2 = 7$ pixels each
+# way. The large network has five convolutions. Two of them are 1×7 and 7×1, which together reach as far
+# as one of 7×7, with 14 weights for each pair of channels in place of 49.
+
+# %%
+show(large())
+fields = {"small": receptive_field(network), "large": receptive_field(large())}
+show(plot_receptive_fields(blurred[0, :, :, 0], fields, pixel=(32, 32)))
+
+# %% [markdown]
+# **Question.** Would a larger receptive field help? How can you get one?
+#
+# <details><summary>Answer</summary>
+#
+# It should. The blur spreads each pixel over 5×5, mixed with neighbours that were spread in their turn,
+# so the evidence for one pixel lies well beyond it. And 7×7 shows only a piece of a stroke, where 15×15
+# shows most of a letter. You can add layers, enlarge the filters, pair long thin ones, spread a filter's
+# weights apart with `dilation`, or work at a lower resolution for a while.
+#
+# </details>
+
+# %%
+large_run = new_run("large")
+large_model = legibly.train(large(), dataset, run=large_run, **settings)
+show_results(large_model, dataset.validation)
+
+histories = {"small": read_history(small_run), "large": read_history(large_run)}
+curves = {name: (history["seconds"], history["val_psnr"]) for name, history in histories.items()}
+show(plot_lines(curves, "seconds of training", "validation PSNR in dB"))
+
+# %% [markdown]
+# **Question.** How much slower is the large network, and how much better?
+#
+# <details><summary>Answer</summary>
+#
+# The tables give 24,640 multiply-adds a pixel against 9,792, which is 2.5 times the work, and on a CPU
+# the time grows nearly as much. It ends about 2 dB higher and is still improving. It is ahead even after
+# equal times, so the small network was held back by its size.
+#
+# </details>
+#
+# **Question.** How much faster is a GPU? If you have one, set `DEVICE` at the top and train again.
+#
+# <details><summary>Answer</summary>
+#
+# Compare the seconds between late epochs, since the first includes starting up. Expect less than the
+# hardware promises: a step on 16 small tiles is so little work that a GPU spends much of it waiting for
+# Python. Its lead grows with wider networks and larger batches.
+#
+# </details>
+#
+# ### Task: see as far for half the cost
+#
+# Build a network for grey images that sees at least 15×15 pixels, with at most half the multiply-adds of
+# the large one. `layers.conv` takes `dilation=2` to read every second pixel, and so on.
+
+# %% tags=["task"]
+wide = ...
+
+# %%
+print(check.wide_network(wide))
+
+# %% [markdown] tags=["solution"]
+# <details><summary>Solution</summary>
+#
+# One of many. A 3×3 filter with a dilation of $d$ widens the field by $2d$, so this sees
+# $1 + 2 + 4 + 8 + 2 = 17$.
+#
+# ```python
+# wide = Network(
+#     [
+#         layers.conv("conv1", (3, 3, 1, 24)),
+#         layers.relu("relu1"),
+#         layers.conv("conv2", (3, 3, 24, 24), dilation=2),
+#         layers.relu("relu2"),
+#         layers.conv("conv3", (3, 3, 24, 24), dilation=4),
+#         layers.relu("relu3"),
+#         layers.conv("prediction", (3, 3, 24, 1)),
+#     ]
+# )
+# ```
+#
+# </details>
+
+# %% [markdown]
+# ## Going on with a run
+#
+# After every epoch, training leaves a *snapshot* in the run's folder. Name that folder again and it goes
+# on from there, with the network and the settings that it had. So an interrupted run loses little, and a
+# finished one can be made longer. `legibly.load(small_run)` reads its best model at any time.
+
+# %%
+longer_model = legibly.train(dataset=dataset, run=small_run, epochs=EPOCHS + 2, device=DEVICE)
+
+# %% [markdown]
+# ## Another loss
+#
+# ### Task: train with your L1 loss
+#
+# Bring your two functions from the last lesson. `with_loss` puts them in the place of L2. Their slope is
+# 1, where that of L2 is about 0.2 for these errors, so we lower the learning rate to match.
+
+
+# %% tags=["task"]
+def l1(x, r): ...
+
+
+def l1_backward(x, r, p): ...
+
+
+# %%
+feedback = check.l1(l1, l1_backward)
+print(feedback)
+if feedback.passed:
+    with_l1 = network.with_loss(Block("my_l1", l1, l1_backward))
+    l1_model = legibly.train(with_l1, dataset, run=new_run("l1"), epochs=EPOCHS, learning_rate=0.004)
+
+    many, labels = tiles(dataset.validation, 300)
+    for name, model in ("L2", small_model), ("L1", l1_model):
+        errors = model(many) - labels
+        print(
+            f"{name}: mean squared error {np.mean(errors**2):.4f}, mean absolute {np.mean(abs(errors)):.4f}"
+        )
+    show(plot_images({"L2": small_model(blurred), "L1": l1_model(blurred), "sharp": sharp}))
+
+# %% [markdown] tags=["solution"]
+# <details><summary>Solution</summary>
+#
+# ```python
+# def l1(x, r):
+#     return abs(x - r).sum() / (x.shape[1] * x.shape[2])
+#
+#
+# def l1_backward(x, r, p):
+#     return p * np.sign(x - r) / (x.shape[1] * x.shape[2])
+# ```
+#
+# </details>
+
+# %% [markdown]
+# **Question.** How do the two results differ, and why?
+#
+# <details><summary>Answer</summary>
+#
+# Each tends to win by its own measure. Where a pixel might be ink or paper, L2 is least for the *mean* of
+# the possibilities, which is grey. L1 is least for their *median*, which is whichever is likelier. So L1
+# leaves cleaner paper, and is readier to lose a faint stroke.
+#
+# </details>
+#
+# ## Your own batches
+#
+# A network knows only the damage that it was shown, and ours has never seen noise. In place of a dataset,
+# training accepts any function that fetches a batch.
+#
+# ### Task: add noise
+#
+# `dataset.train.batch(numbers, seed=0)` gives the blurred and the sharp tiles with those numbers, and
+# `.numpy()` makes an array of each. Return both, with Gaussian noise of deviation 0.03 added to the
+# blurred ones. Draw it from the NumPy generator `rng`.
+
+
+# %% tags=["task"]
+def noisy_batch(numbers, rng): ...
+
+
+# %% [markdown]
+# Given a trained model, `legibly.train` *fine-tunes* it. Epoch 0 is its score before that.
+
+# %%
+feedback = check.noisy_batch(noisy_batch, dataset.train)
+print(feedback)
+if feedback.passed:
+    noisy_tiles = as_dataset(noisy_batch, size=len(dataset.train))
+    tuned_model = legibly.train(large_model, noisy_tiles, run=new_run("noisy"), epochs=2, device=DEVICE)
+    noisy, _ = tiles(noisy_tiles.validation)
+    show(plot_images({"noisy": noisy, "before tuning": large_model(noisy), "after": tuned_model(noisy)}))
+
+# %% [markdown] tags=["solution"]
+# <details><summary>Solution</summary>
+#
+# ```python
+# def noisy_batch(numbers, rng):
+#     blurred, sharp = dataset.train.batch(numbers, seed=0)
+#     return blurred.numpy() + rng.normal(0, 0.03, blurred.shape), sharp.numpy()
+# ```
+#
+# To deblur is to amplify faint detail, and the untuned network amplifies the noise with it. The same
+# holds for other blurs, other sizes of text and JPEG: what a network should undo must be in its training.
+#
+# </details>
+
+# %% [markdown]
+# You now have all the parts. The challenge is to put them together better than we did.
