@@ -11,6 +11,7 @@ from legibly.blocks import L1_LOSS, Block
 from legibly.data import open_dataset
 from legibly.errors import InputError, OutputError, TrainingError
 from legibly.network import Layer, Model, Network, Preprocessing, chain, layers, unet
+from legibly.training import Settings
 from legibly.training.run import Run
 
 
@@ -51,7 +52,7 @@ def test_the_best_model_outlives_a_worse_last_one(train, weights):
 def test_fine_tuning_scores_its_start_and_never_ends_below_it(train, weights, tmp_path):
     first = train("first", epochs=6, predicts="residual", value_range=(0, 2))
     start = legibly.load(tmp_path / "first")
-    history = train("ruined", start, epochs=1, optimizer="adam", learning_rate=1)
+    history = train("ruined", start, epochs=1, schedule="constant", learning_rate=1)
     assert history[0]["epoch"] == 0
     assert history[0]["val_psnr"] == pytest.approx(max(row["val_psnr"] for row in first))
     assert history[1]["val_psnr"] < history[0]["val_psnr"]
@@ -70,7 +71,8 @@ def test_minutes_end_the_run_within_an_epoch_and_stretch_the_schedule(train, mon
     monkeypatch.setattr("legibly.training.loop.time", SimpleNamespace(monotonic=lambda: clock.now))
     history = train(minutes=1, schedule="cosine", on_step=six_seconds_pass)
     assert progress == pytest.approx(np.arange(11) / 10)
-    assert len(history) == 4 and history[-1]["learning_rate"] < history[0]["learning_rate"] / 20
+    assert len(history) == 4 and history[-1]["steps"] == 11
+    assert history[-1]["learning_rate"] == pytest.approx(Settings(schedule="cosine").rate(4, 10, 0.9))
     assert len(train(on_step=six_seconds_pass)) == 4
     assert 120 <= train(minutes=2, on_step=six_seconds_pass)[-1]["seconds"] <= 126
 
@@ -130,7 +132,8 @@ def test_a_users_loss_may_be_a_setting_or_the_last_layer(train, weights, tiny):
 def test_a_colour_denoiser_trains_from_two_folders(train, noisy_colour, tmp_path):
     data = open_dataset(noisy_colour, crop=16)
     network = Network([layers.conv("conv", (3, 3, 3, 3), gain=0.01)])
-    last = train("run", network, data, epochs=8, batch_size=1, learning_rate=0.05, predicts="noise")[-1]
+    settings = {"epochs": 8, "batch_size": 1, "value_range": (-2, 2), "predicts": "noise"}
+    last = train("run", network, data, **settings)[-1]
     assert last["val_psnr"] > last["input_psnr"] + 2
     assert legibly.load(tmp_path / "run").channels == 3
 
@@ -143,7 +146,7 @@ def test_a_grey_model_learns_from_each_colour(train, tiny, noisy_colour):
 def test_unet_predicts_a_residual_with_a_falling_rate(train, tmp_path):
     (row,) = train(network="unet", epochs=1)
     assert legibly.load(tmp_path / "run").preprocessing == Preprocessing(predicts="residual")
-    assert row["learning_rate"] == pytest.approx(1e-3 / 4)
+    assert row["learning_rate"] == pytest.approx(1e-3 * (3 / 200) * (1 / 4))
 
 
 def test_an_enlarging_network_trains(train, rng):

@@ -35,10 +35,15 @@ def test_a_senseless_setting_is_refused_by_name(settings, message):
 
 def test_schedules_scale_each_epochs_rate():
     listed = Settings(learning_rate=[0.3, 0.2])
-    assert [listed.rate(epoch, 0.5) for epoch in (1, 2, 9)] == [0.3, 0.2, 0.2]
+    assert [listed.rate(epoch, 0, 0.5) for epoch in (1, 2, 9)] == [0.3, 0.2, 0.2]
     step, cosine = (Settings(learning_rate=2, schedule=name) for name in ("step", "cosine"))
-    assert [step.rate(1, progress) for progress in (0.4, 0.6, 0.8)] == pytest.approx([2, 0.2, 0.02])
-    assert [cosine.rate(1, progress) for progress in (0, 0.5, 1)] == pytest.approx([0.02, 1, 0])
+    assert [step.rate(1, 0, progress) for progress in (0.4, 0.6, 0.8)] == pytest.approx([2, 0.2, 0.02])
+    assert [cosine.rate(1, 500, progress) for progress in (0, 0.5, 1)] == pytest.approx([2, 1, 0])
+
+
+def test_warming_up_counts_steps_however_much_of_the_time_they_took():
+    cosine = Settings(learning_rate=2, schedule="cosine")
+    assert [cosine.rate(1, steps, 0.5) for steps in (0, 99, 199)] == pytest.approx([0.005, 0.5, 1])
 
 
 def test_one_limit_of_length_lifts_the_other():

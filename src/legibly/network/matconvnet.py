@@ -97,8 +97,8 @@ def _layer(node: Node) -> Layer:
     match node.kind:
         case "conv":
             filters, *more = _weights(node)
-            filters = filters.reshape(filters.shape + (1,) * (4 - filters.ndim))
-            biases = more[0].ravel() if more and more[0].size else np.zeros(filters.shape[-1])
+            filters = np.expand_dims(filters, tuple(range(filters.ndim, 4)))
+            biases = more[0].ravel() if more and more[0].size else np.zeros(filters.shape[3])
             weights = {"filters": filters, "biases": biases}
             return Layer(
                 node.name,

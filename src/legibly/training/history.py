@@ -5,7 +5,7 @@ import io
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-COLUMNS = "epoch", "train_loss", "val_loss", "val_psnr", "input_psnr", "learning_rate", "seconds"
+COLUMNS = "epoch", "train_loss", "val_loss", "val_psnr", "input_psnr", "learning_rate", "steps", "seconds"
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,8 @@ class Epoch:
     val_psnr: float
     input_psnr: float
     learning_rate: float | None  # at the epoch's last step
-    seconds: float  # since the run began, without the pauses
+    steps: int  # since the run began
+    seconds: float  # likewise, without the pauses
     # With diagnostics, by the name of the weight: |change in this epoch| / |weight|, and its mean square.
     change: dict[str, float] = field(default_factory=dict)
     power: dict[str, float] = field(default_factory=dict)

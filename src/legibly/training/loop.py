@@ -46,6 +46,7 @@ class Loop:
         self._batches = Batches(data, settings, world)
         self._validate = Validation(self._batches, settings.loss_block, world)
         self._began = time.monotonic() - (snapshot.history[-1].seconds if snapshot.history else 0)
+        self._steps = snapshot.history[-1].steps if snapshot.history else 0
         self._closing = 0.0  # seconds that validation took, which a time budget must leave room for
 
     def run(self, on_step: Callable[[float], object], on_epoch: Callable[[Epoch], object]) -> None:
@@ -73,13 +74,14 @@ class Loop:
         for number, ((damaged, sharp), weight) in enumerate(self._batches.training(epoch), start=1):
             x = network_input(model.channels, model.preprocessing, damaged)
             pair = model.preprocessing.encode(x), model.preprocessing.label(x, target_for(x, sharp))
-            rate = self._settings.rate(epoch, progress)
+            rate = self._settings.rate(epoch, self._steps, progress)
             share = self._step(*pair, rate, weight) * weight / world.size
             loss, seconds = world.total(share, self._own_clock())
             if not math.isfinite(loss):
                 network = self._step.network().with_loss(self._settings.loss_block)
                 raise self._failure(epoch, find_cause(network, rate, *(t.numpy(force=True) for t in pair)))
             losses.append(loss)
+            self._steps += 1
             progress = self._progress(epoch - 1 + number / self._batches.steps, seconds)
             on_step(min(progress, 1))
             if progress >= 1:
@@ -97,7 +99,7 @@ class Loop:
             and all(np.isfinite(w).all() for w in model.network.weights.values())
         ):
             raise self._failure(number, find_cause(model.network.with_loss(self._settings.loss_block), rate))
-        epoch = Epoch(number, train_loss, *scores, rate, round(self._clock(), 3))
+        epoch = Epoch(number, train_loss, *scores, rate, self._steps, round(self._clock(), 3))
         if self._settings.diagnostics and number:
             epoch = _with_diagnostics(epoch, before, model)
         history = [*self._snapshot.history, epoch]

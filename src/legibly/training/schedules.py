@@ -1,23 +1,25 @@
-"""The share of the learning rate to use, when a share `progress` of the run is done."""
+"""The share of the learning rate to use, after some `steps` that are a share `progress` of the run."""
 
 import math
 from collections.abc import Callable
 
-WARM_UP = 0.03  # Adam's first steps are as long for noise as for signal
+# Adam's first steps move every weight by the full rate, which wrecks a deep network. That depends on
+# their number and not on the run's length: with 15 in place of 200, a short run of `unet` lost 4.6 dB.
+WARM_UP = 200
 
 
-def constant(progress: float) -> float:
+def constant(steps: int, progress: float) -> float:
     return 1
 
 
-def cosine(progress: float) -> float:
-    """Up from a hundredth, then along half a cosine down to nothing."""
-    return min(0.01 + progress / WARM_UP, 1) * (1 + math.cos(math.pi * min(progress, 1))) / 2
+def cosine(steps: int, progress: float) -> float:
+    """Up over the first steps, and along half a cosine down to nothing."""
+    return min((steps + 1) / WARM_UP, 1) * (1 + math.cos(math.pi * min(progress, 1))) / 2
 
 
-def step(progress: float) -> float:
+def step(steps: int, progress: float) -> float:
     """A tenth from halfway, and a hundredth for the last quarter."""
     return 0.1 ** ((progress >= 0.5) + (progress >= 0.75))
 
 
-SCHEDULES: dict[str, Callable[[float], float]] = {"constant": constant, "cosine": cosine, "step": step}
+SCHEDULES: dict[str, Callable[[int, float], float]] = {"constant": constant, "cosine": cosine, "step": step}

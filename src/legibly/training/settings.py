@@ -71,9 +71,9 @@ class Settings:
     def loss_block(self) -> Block:
         return self.loss if isinstance(self.loss, Block) else LOSSES[self.loss]
 
-    def rate(self, epoch: int, progress: float) -> float:
-        """The learning rate in an epoch, counted from 1, when `progress` of the run is done."""
-        return self.rates[min(epoch, len(self.rates)) - 1] * SCHEDULES[self.schedule](progress)
+    def rate(self, epoch: int, steps: int, progress: float) -> float:
+        """The learning rate in an epoch, counted from 1, after `steps` that are `progress` of the run."""
+        return self.rates[min(epoch, len(self.rates)) - 1] * SCHEDULES[self.schedule](steps, progress)
 
     def as_plain_data(self) -> dict[str, Any]:
         """With a user's loss by its name, as a snapshot stores it."""
