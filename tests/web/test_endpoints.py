@@ -11,8 +11,9 @@ from PIL import Image
 import legibly
 from legibly.jobs import batch
 from legibly.restore import Settings
+from legibly.web import app
 from tests.files.samples import add_page, difference, image_stream, marked, text_page, write_scan
-from tests.web.serving import encoded, pixels
+from tests.web.serving import Gate, encoded, eventually, pixels
 
 
 def test_the_result_is_the_file_that_the_command_writes(client, model, tmp_path):
@@ -129,6 +130,19 @@ def test_a_preview_is_reduced_to_what_browsers_draw(client):
     job, _ = client.finish(encoded(Image.new("L", (80_000, 10), 255)))
     before = client.get(f"{job}/before/1")
     assert (pixels(before.body).shape, before.headers["Legibly-Page-Size"]) == ((2, 16_000), "80000 10")
+
+
+def test_previews_that_nobody_waits_for_are_not_drawn(client, monkeypatch):
+    job, _ = client.finish(encoded())
+    monkeypatch.setattr(app, "preview", gate := Gate(app.preview))
+    for _ in range(5):
+        with client.connect() as connection:
+            connection.request("GET", f"{job}/after/1")
+            eventually(lambda: gate.arrived)
+    client.get(job)  # by its answer, the server has seen them hang up
+    gate.let_through()
+    assert client.get(f"{job}/after/1").status == 200
+    assert gate.arrived == 2
 
 
 def test_names_stay_text_in_headers_and_archives(client):

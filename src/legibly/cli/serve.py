@@ -2,6 +2,7 @@
 
 import signal
 import sys
+import threading
 import warnings
 from pathlib import Path
 from typing import Annotated
@@ -42,5 +43,5 @@ def serve(
         print("Anyone with this address can use it, and files travel unencrypted.", file=sys.stderr)
     print("Legibly is ready. Ctrl-C stops it and deletes all uploads and results.", file=sys.stderr)
     if browser:
-        typer.launch(server.address)
+        threading.Thread(target=typer.launch, args=[server.address], daemon=True).start()  # it may wait
     server.run([server.listener])

@@ -5,6 +5,7 @@ import mimetypes
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing
 from dataclasses import asdict
+from typing import Any
 
 from starlette.applications import Starlette
 from starlette.background import BackgroundTask
@@ -33,9 +34,9 @@ mimetypes.add_type("text/javascript", ".js")  # Windows may say text/plain, whic
 
 def create_app(model: Model, limits: Limits, token: str | None) -> Starlette:
     @asynccontextmanager
-    async def lifespan(app: Starlette) -> AsyncIterator[dict[str, Queue]]:
+    async def lifespan(app: Starlette) -> AsyncIterator[dict[str, object]]:
         with closing(Queue(model, limits)) as queue:
-            yield {"queue": queue}
+            yield {"queue": queue, "drawing": asyncio.Lock()}
 
     routes = [
         Route("/about", about),
@@ -101,7 +102,10 @@ async def picture(request: Request) -> Response:
     path = {"before": job.input, "after": job.output}.get(request.path_params["side"])
     if not (path and 1 <= number <= job.pages_done):
         raise HTTPException(404, f"{job.name} has no such page.")
-    shown = await run_in_threadpool(preview, path, number - 1, job.options.password, job.name)
+    async with request.state.drawing:  # one page at a time bounds the memory
+        if await request.is_disconnected():  # someone leafing through has left this page behind
+            raise ClientDisconnect
+        shown = await run_in_threadpool(preview, path, number - 1, job.options.password, job.name)
     size = " ".join(map(str, shown.size))
     return Response(shown.jpeg, media_type="image/jpeg", headers={"Legibly-Page-Size": size})
 
@@ -127,7 +131,8 @@ async def _until_finished(request: Request, job: Job, seconds: float | None) -> 
             pass
 
     listener = asyncio.create_task(hung_up())
-    await asyncio.wait([job.future, listener], timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
+    either: list[asyncio.Future[Any]] = [job.future, listener]
+    await asyncio.wait(either, timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
     listener.cancel()
 
 

@@ -16,7 +16,7 @@ from legibly.files.raster import Raster
 
 _MAX_PIXELS, _MAX_SIDE = 25_000_000, 16_000  # what a phone's browser still draws
 _PDF_DPI = 300
-_LOCK = threading.Lock()  # PDFium is not thread-safe, and one page at a time bounds the memory
+_LOCK = threading.Lock()  # PDFium is not thread-safe
 
 
 @dataclass(frozen=True)
