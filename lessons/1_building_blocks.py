@@ -5,12 +5,13 @@
 # built from just two kinds of block, convolution and the ReLU, and here you will meet both. You need
 # to know a little NumPy.
 #
-# Run the cells in order. At a **question**, decide on your answer before you unfold ours. At a
-# **task**, replace the `...` with your code and run that cell; the cell after it checks your work and
-# says what is wrong. No later cell depends on a task, so you can come back to one.
+# Run the cells in order, with Shift+Enter. At a **question**, decide on your answer before you unfold
+# ours. At a **task**, replace the `...` with your code and run that cell; the cell after it checks your
+# work and says what is wrong. You can skip a task and come back to it, since the rest runs without it.
 
 # %%
 import numpy as np
+from scipy.signal import convolve2d
 from skimage import color, data
 
 from legibly.blocks import conv, max_pool, relu
@@ -48,7 +49,8 @@ show(plot_images({"x": x}))
 # pixels. And it is *the same everywhere*: shift the input, and the output shifts with it. Both suit
 # deblurring, since a letter needs the same repair wherever it stands on the page.
 #
-# Here is the Laplacian filter. `conv` wants four axes for filters too; you will soon see why.
+# Here is the Laplacian filter. `conv` wants four axes for filters too; you will soon see why. Its
+# output can be negative, so we draw it in colour: red is positive, white is zero and blue is negative.
 
 # %%
 laplacian = np.array([[0.0, -1, 0], [-1, 4, -1], [0, -1, 0]])
@@ -246,7 +248,7 @@ if feedback.passed:
 
 # %%
 second = across[:, :, None, None]
-both = conv(w, second[::-1, ::-1], pad=2).reshape(5, 5, 1, 1)  # one filter, convolved with the other
+both = convolve2d(laplacian, across)[:, :, None, None]  # 5×5: one filter, convolved with the other
 print(f"Two layers differ from one by at most {np.abs(conv(conv(x, w), second) - conv(x, both)).max():.0e}")
 
 # %% [markdown]

@@ -218,9 +218,9 @@ print(check.filter_derivative(check_filters))
 # `p * (y > 0)`.
 
 # %%
-print("y: ", y[0, 0, :6, 0].round(2))
-print("p: ", p[0, 0, :6, 0].round(2))
-print("dy:", relu_backward(y, p)[0, 0, :6, 0].round(2))
+print("y: ", y.ravel()[:8].round(2))
+print("p: ", p.ravel()[:8].round(2))
+print("dy:", relu_backward(y, p).ravel()[:8].round(2))
 
 # %% [markdown]
 # ### Task: two layers
@@ -366,6 +366,9 @@ if feedback.passed:
 # <details><summary>Solution</summary>
 #
 # ```python
+# from array_api_compat import array_namespace
+#
+#
 # def l1(x, r):
 #     _, height, width, _ = x.shape
 #     return abs(x - r).sum() / (height * width)

@@ -99,16 +99,16 @@ show(network)
 #
 # Six, with the loss, which is only there for training. They make six tensors from the input and the
 # label, which are both 16×64×64×1. The first four are 16×64×64×32, the prediction is 16×64×64×1, and the
-# loss is one number. The next cell shows them, each with a derivative of its own shape.
+# loss is one number. The next cell lists them, and the weights, with their derivatives.
 #
 # </details>
 
 # %%
 batch, labels = tiles(dataset.train, 16)
 evaluation = evaluate(network, batch - 1, labels - 1, dy=1)
-for name, derivative in reversed(evaluation.derivatives.items()):
-    value = {**evaluation.values, **network.weights}[name]
-    print(f"{name:20}{value.shape!s:18}derivative {derivative.shape}")
+for name, value in {**evaluation.values, **network.weights}.items():
+    if name != "label":
+        print(f"{name:20}{value.shape!s:18}derivative {evaluation.derivatives[name].shape}")
 
 # %% [markdown]
 # **Question.** How do the numbers of channels relate to the filters?
@@ -190,14 +190,16 @@ show(small_run / "history.png")
 #
 # When training goes wrong, look at the *diagnostics*. On the left is how far each array of weights moved
 # in an epoch, relative to its size. Near zero it is not learning, and if it stays near 1 it is being
-# thrown about. (Biases start at zero, so their first change is exactly 1.) On the right is its mean
-# square, which should settle and not explode.
+# thrown about. On the right is its mean square, which should settle and not explode. The last bias is a
+# single number close to zero, so its jumps here are harmless.
 
 # %%
 show(small_run / "diagnostics.png")
 
 # %% [markdown]
 # ## Looking at the result
+#
+# `psnr` clips a result to 0..1 first, as saving it would, so it reads a little higher than training does.
 
 
 # %%
@@ -216,9 +218,9 @@ show_results(small_model, dataset.validation)
 #
 # <details><summary>Answer</summary>
 #
-# It gains about 3 dB on both sets alike, so it has learnt something general. Strokes are darker and
-# narrower. But they are still soft, thin ones are faint, and the paper is not clean. Its fault is the
-# opposite of overfitting: it is too simple, or too briefly trained, even for its own tiles.
+# It gains about 4 dB on both sets alike, so it has learnt something general. Strokes are darker and
+# narrower. But they are still soft, and the thinnest get lost, so that an *e* can turn into a *c*. Its
+# fault is the opposite of overfitting: it is too simple, or too briefly trained, even for its own tiles.
 #
 # </details>
 #
@@ -231,7 +233,8 @@ show(plot_images({"blurred": page, "restored": small_model(page), "sharp": sharp
 
 # %% [markdown]
 # Inside are detectors like those that you made in the first lesson. These are the first layer's filters,
-# and what each of them finds in one tile.
+# and what each of them finds in one tile. They are less tidy than ours, having moved only a little from
+# their random start. Some answer to ink, some to paper, and a few to nothing here.
 
 # %%
 show(plot_filters(small_model.network["conv1"].weights["filters"]))
@@ -248,7 +251,7 @@ show(plot_channels(evaluate(small_model.network, blurred[:1] - 1).values["relu1"
 # %%
 show(large())
 fields = {"small": receptive_field(network), "large": receptive_field(large())}
-show(plot_receptive_fields(blurred[0, :, :, 0], fields, pixel=(32, 32)))
+show(plot_receptive_fields(blurred[0, :, :, 0], fields, pixel=(30, 36)))
 
 # %% [markdown]
 # **Question.** Would a larger receptive field help? How can you get one?
@@ -277,7 +280,7 @@ show(plot_lines(curves, "seconds of training", "validation PSNR in dB"))
 # <details><summary>Answer</summary>
 #
 # The tables give 24,640 multiply-adds a pixel against 9,792, which is 2.5 times the work, and on a CPU
-# the time grows nearly as much. It ends about 2 dB higher and is still improving. It is ahead even after
+# the time grows nearly as much. It ends about 2 dB higher and is still improving. It soon leads even at
 # equal times, so the small network was held back by its size.
 #
 # </details>
@@ -340,8 +343,8 @@ longer_model = legibly.train(dataset=dataset, run=small_run, epochs=EPOCHS + 2, 
 #
 # ### Task: train with your L1 loss
 #
-# Bring your two functions from the last lesson. `with_loss` puts them in the place of L2. Their slope is
-# 1, where that of L2 is about 0.2 for these errors, so we lower the learning rate to match.
+# Bring your two functions from the last lesson, with any import that they need. `with_loss` puts them in
+# the place of L2, and all else stays the same.
 
 
 # %% tags=["task"]
@@ -356,7 +359,7 @@ feedback = check.l1(l1, l1_backward)
 print(feedback)
 if feedback.passed:
     with_l1 = network.with_loss(Block("my_l1", l1, l1_backward))
-    l1_model = legibly.train(with_l1, dataset, run=new_run("l1"), epochs=EPOCHS, learning_rate=0.004)
+    l1_model = legibly.train(with_l1, dataset, run=new_run("l1"), **settings)
 
     many, labels = tiles(dataset.validation, 300)
     for name, model in ("L2", small_model), ("L1", l1_model):
@@ -370,12 +373,15 @@ if feedback.passed:
 # <details><summary>Solution</summary>
 #
 # ```python
+# from array_api_compat import array_namespace
+#
+#
 # def l1(x, r):
 #     return abs(x - r).sum() / (x.shape[1] * x.shape[2])
 #
 #
 # def l1_backward(x, r, p):
-#     return p * np.sign(x - r) / (x.shape[1] * x.shape[2])
+#     return p * array_namespace(x).sign(x - r) / (x.shape[1] * x.shape[2])
 # ```
 #
 # </details>
@@ -385,9 +391,13 @@ if feedback.passed:
 #
 # <details><summary>Answer</summary>
 #
-# Each tends to win by its own measure. Where a pixel might be ink or paper, L2 is least for the *mean* of
-# the possibilities, which is grey. L1 is least for their *median*, which is whichever is likelier. So L1
-# leaves cleaner paper, and is readier to lose a faint stroke.
+# Where a pixel might be ink or paper, L2 is least for the *mean* of the possibilities, which is grey. L1
+# is least for their *median*, which is whichever is likelier. So L1 leaves cleaner paper and crisper
+# edges, and is readier to lose a faint stroke.
+#
+# You would expect each to win by its own measure, yet L1 about equals L2 even in squared error. Neither
+# network has finished learning, and L1's slope of 1 gives it longer steps than L2's, which is about 0.1 at
+# these errors. To compare losses fairly, find the best learning rate for each.
 #
 # </details>
 #
@@ -399,7 +409,7 @@ if feedback.passed:
 # ### Task: add noise
 #
 # `dataset.train.batch(numbers, seed=0)` gives the blurred and the sharp tiles with those numbers, and
-# `.numpy()` makes an array of each. Return both, with Gaussian noise of deviation 0.03 added to the
+# `.numpy()` makes an array of each. Return both, with Gaussian noise of deviation 0.1 added to the
 # blurred ones. Draw it from the NumPy generator `rng`.
 
 
@@ -408,7 +418,8 @@ def noisy_batch(numbers, rng): ...
 
 
 # %% [markdown]
-# Given a trained model, `legibly.train` *fine-tunes* it. Epoch 0 is its score before that.
+# Given a trained model, `legibly.train` *fine-tunes* it. Epoch 0 is its score before that. The scores
+# come from the last tenth of your function's tiles, which `as_dataset` keeps out of the tuning.
 
 # %%
 feedback = check.noisy_batch(noisy_batch, dataset.train)
@@ -425,7 +436,7 @@ if feedback.passed:
 # ```python
 # def noisy_batch(numbers, rng):
 #     blurred, sharp = dataset.train.batch(numbers, seed=0)
-#     return blurred.numpy() + rng.normal(0, 0.03, blurred.shape), sharp.numpy()
+#     return blurred.numpy() + rng.normal(0, 0.1, blurred.shape), sharp.numpy()
 # ```
 #
 # To deblur is to amplify faint detail, and the untuned network amplifies the noise with it. The same

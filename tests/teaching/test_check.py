@@ -48,7 +48,7 @@ def noisy(noise, on_sharp=0):
 
 
 def gaussian(rng, shape):
-    return rng.normal(0, 0.03, shape)
+    return rng.normal(0, 0.1, shape)
 
 
 OTHER_RNG = np.random.default_rng(1)
@@ -95,7 +95,7 @@ MISTAKES = [
     ("at least 15×15", check.wide_network, chain([(1, 15, 1, 4), (3, 3, 4, 1)])),
     ("may cost 12,320", check.wide_network, large()),
     ("have no noise", check.noisy_batch, noisy(gaussian, on_sharp=1), TILES),
-    ("mean of 0.015", check.noisy_batch, noisy(lambda rng, shape: 0.03 * rng.random(shape)), TILES),
+    ("mean of 0.050", check.noisy_batch, noisy(lambda rng, shape: 0.1 * rng.random(shape)), TILES),
     ("same noise", check.noisy_batch, noisy(lambda rng, shape: gaussian(rng, shape[1:])), TILES),
     ("from `rng`", check.noisy_batch, noisy(lambda rng, shape: gaussian(OTHER_RNG, shape)), TILES),
 ]

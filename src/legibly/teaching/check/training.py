@@ -11,7 +11,7 @@ from legibly.network import Network, large
 from legibly.teaching.check.feedback import Attempt, Mistake, as_array, call, check, given, same
 from legibly.teaching.measures import multiply_adds, receptive_field, trial
 
-_NOISE = 0.03
+_NOISE = 0.1
 
 
 @check
