@@ -101,6 +101,15 @@ def test_divergence_stops_the_run_and_a_lower_rate_goes_on(train, weights):
     assert len(train(epochs=2)) == 2
 
 
+@pytest.mark.parametrize("batch_size", [2, 64], ids=["in training", "in validation"])
+@pytest.mark.parametrize("pooled", [False, True], ids=["fused", "layer by layer"])
+def test_divergence_is_never_blamed_on_the_input(train, pooled, batch_size):
+    deep = chain([(3, 3, 1, 16), (3, 3, 16, 16), (3, 3, 16, 16), (3, 3, 16, 1)])
+    network = Network([*deep, layers.max_pool("pool", 1)]) if pooled else deep
+    with pytest.raises(TrainingError, match="the weights ran away"):
+        train(network=network, learning_rate=1e30, batch_size=batch_size)
+
+
 def test_weights_ruined_by_an_epochs_last_step_are_not_saved(train, tmp_path):
     faulty = Block("faulty", L1_LOSS.forward, lambda x, r, p: x * np.nan)
     with pytest.raises(TrainingError, match=r"backward function of faulty.*Nothing was saved"):
@@ -111,7 +120,7 @@ def test_weights_ruined_by_an_epochs_last_step_are_not_saved(train, tmp_path):
 def test_a_block_that_makes_nan_is_named(train, tiny):
     root = Block("root", np.sqrt, lambda x, dy: dy / (2 * np.sqrt(x)))
     with pytest.raises(TrainingError, match="root, in layer 'last', gives"), np.errstate(invalid="ignore"):
-        train(network=Network([*tiny, Layer("last", root)]))
+        train(network=Network([*tiny, Layer("last", root), layers.conv("after", (1, 1, 1, 1))]))
 
 
 def test_a_users_loss_may_be_a_setting_or_the_last_layer(train, weights, tiny):

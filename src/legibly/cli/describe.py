@@ -21,6 +21,7 @@ def describe(
 ) -> None:
     """Show a network's layers, receptive fields and tensors."""
     from legibly.network import ARCHITECTURES, Model, table
+    from legibly.network.geometry import total_stride
 
     if model in ARCHITECTURES and not Path(model).exists():
         loaded, known = Model(ARCHITECTURES[model]()), False
@@ -29,7 +30,9 @@ def describe(
         loaded, known = open_model(model, (0, 1), Prediction.IMAGE), False
     else:
         loaded, known = open_model(model, value_range, predicts), True
-    text = table.describe(loaded.network, size and (1, *size, loaded.channels))
+    stride = total_stride(loaded.network)  # a model pads its input to a multiple of this
+    shape = size and (1, *(-(-side // stride) * stride for side in size), loaded.channels)
+    text = table.describe(loaded.network, shape)
     print(*map(printable, text.split("\n")), sep="\n")
     if known:
         black, white = loaded.preprocessing.value_range

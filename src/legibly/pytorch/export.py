@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
-from legibly import __version__, blocks
+from legibly import blocks
 from legibly.blocks.windows import expand
 from legibly.errors import InputError
 from legibly.files.atomic import writing
@@ -55,7 +55,6 @@ def export(model: Model, path: str | PathLike[str]) -> None:
         helper.make_graph(graph.nodes, "legibly", [first], [last], graph.constants),
         opset_imports=[helper.make_opsetid("", OPSET)],
         producer_name="legibly",
-        producer_version=__version__,
     )
     with writing(Path(path)) as temporary:
         temporary.write_bytes(onnx_model.SerializeToString())

@@ -1,30 +1,52 @@
 """Why a loss is no longer a number."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import numpy as np
 
 from legibly.blocks import BUILT_IN
 from legibly.blocks.checks import Array
-from legibly.network import Network, evaluate
-from legibly.network.graph import LABEL
+from legibly.errors import InputError
+from legibly.network import Layer, Network
+from legibly.network.graph import INPUT, LABEL
 
 ORDINARY = 1e6  # tensors of a healthy run stay far below this
+
+
+@contextmanager
+def stopping_at_nan() -> Iterator[None]:
+    """Run layer by layer, a convolution refuses NaN as its caller's mistake. In training it is divergence."""
+    try:
+        with np.errstate(all="ignore"):
+            yield
+    except InputError as error:
+        if "contains NaN" not in str(error):
+            raise
 
 
 def find_cause(
     network: Network, rate: float | None, x: Array | None = None, label: Array | None = None
 ) -> str:
-    """Blames a layer that fails on ordinary values, or else the learning rate. `x` is the batch, if known."""
-    if x is not None and all(np.isfinite(array).all() for array in network.weights.values()):
-        with np.errstate(all="ignore"):
-            values = evaluate(network, x, label).values
-        for layer in network:
-            if not all(np.abs(values[name]).max() < ORDINARY for name in layer.inputs):
-                break
-            if layer.block not in BUILT_IN.values() and not np.isfinite(values[layer.name]).all():
-                place = "the loss" if LABEL in layer.inputs else f"layer {layer.name!r}"
-                return f"{layer.block.name}, in {place}, gives that for ordinary values"
+    """Blames a user's block that fails on ordinary values, or else the rate. `x` is the batch, if known."""
+    own = [layer for layer in network if layer.block not in BUILT_IN.values()]
+    if own and x is not None and (layer := _first_to_fail(network, x, label)) and layer in own:
+        place = "the loss" if layer is network.loss else f"layer {layer.name!r}"
+        return f"{layer.block.name}, in {place}, gives that for ordinary values"
     if rate is None:
         return "the model gives that before any training"
     cause = f"the weights ran away at a learning rate of {rate:.3g}, so try a lower one"
-    own = [layer.block.name for layer in network if layer.block not in BUILT_IN.values()]
-    return f"{cause}, and check the backward function of {own[0]} with `check_block`" if own else cause
+    return f"{cause}, and check the backward function of {own[0].block.name}" if own else cause
+
+
+def _first_to_fail(network: Network, x: Array, label: Array | None) -> Layer | None:
+    values = {INPUT: x, LABEL: np.asarray(label)}
+    for layer in network:
+        arguments = [*(values[name] for name in layer.inputs), *layer.weights.values()]
+        if not all(np.abs(array).max() < ORDINARY for array in arguments):
+            break
+        with np.errstate(all="ignore"):
+            values[layer.name] = np.asarray(layer.block.forward(*arguments, **layer.options), x.dtype)
+        if not np.isfinite(values[layer.name]).all():
+            return layer
+    return None

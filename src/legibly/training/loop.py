@@ -12,7 +12,7 @@ from legibly.data import Dataset
 from legibly.errors import TrainingError
 from legibly.network import Model
 from legibly.training.batches import Batches
-from legibly.training.divergence import find_cause
+from legibly.training.divergence import find_cause, stopping_at_nan
 from legibly.training.examples import save_examples
 from legibly.training.history import Epoch
 from legibly.training.inputs import network_input, require_fit, target_for
@@ -75,7 +75,9 @@ class Loop:
             x = network_input(model.channels, model.preprocessing, damaged)
             pair = model.preprocessing.encode(x), model.preprocessing.label(x, target_for(x, sharp))
             rate = self._settings.rate(epoch, self._steps, progress)
-            share = self._step(*pair, rate, weight) * weight / world.size
+            share = math.nan
+            with stopping_at_nan():
+                share = self._step(*pair, rate, weight) * weight / world.size
             loss, seconds = world.total(share, self._own_clock())
             if not math.isfinite(loss):
                 network = self._step.network().with_loss(self._settings.loss_block)

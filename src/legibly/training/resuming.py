@@ -55,7 +55,7 @@ def resumed(
     if announce:
         log.info("Found epoch %d in %r.", snapshot.history[-1].epoch, str(run))
         for name in changes:
-            log.info("From here on, %s is %s and no longer %s.", name, after[name], before.get(name))
+            log.info("From here on, %s is %s.", name, "not set" if after[name] is None else after[name])
 
     layers = (replace(layer, weights=earlier.network[layer.name].weights) for layer in network)
     return replace(snapshot, model=Model(Network(layers), earlier.preprocessing), settings=after)

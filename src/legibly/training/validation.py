@@ -8,6 +8,7 @@ from legibly.network import Model
 from legibly.pytorch.custom import apply_block
 from legibly.pytorch.placement import on_device
 from legibly.training.batches import Batches
+from legibly.training.divergence import stopping_at_nan
 from legibly.training.inputs import from_planes, network_input, target_for
 from legibly.training.scores import psnr, untouched
 from legibly.training.world import World
@@ -28,8 +29,10 @@ class Validation:
         preprocessing = model.preprocessing
         for damaged, sharp in self._batches.validation():
             x = network_input(model.channels, preprocessing, damaged)
-            with np.errstate(all="ignore"):  # a run that diverges shows in the scores
+            y = torch.full_like(target_for(x, sharp), torch.nan)
+            with stopping_at_nan():
                 y = torch.from_numpy(model(x.numpy(force=True))).to(x.device)
+            with np.errstate(all="ignore"):  # a run that diverges shows in the scores
                 score += psnr(from_planes(y, len(sharp)), sharp).sum().item()
                 pair = preprocessing.label(x, y), preprocessing.label(x, target_for(x, sharp))
                 loss += apply_block(self._loss, {}, *pair).item() / sharp.shape[3]
