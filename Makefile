@@ -34,8 +34,10 @@ $(BIN)/python:
 
 .venv/base.installed: pyproject.toml | $(BIN)/python
 	$(BIN)/pip install --quiet --editable .
+	$(BIN)/python -m compileall -q src
 	touch $@
 
 .venv/%.installed: pyproject.toml | $(BIN)/python
 	$(BIN)/pip install --quiet $(TORCH) --editable '.[$*]'
+	$(BIN)/python -m compileall -q src
 	touch $@

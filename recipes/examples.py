@@ -48,7 +48,7 @@ class Example:
 
 
 class Examples:
-    def __init__(self, dataset: Dataset, size: int, seed: int) -> None:
+    def __init__(self, dataset: Dataset, size: int, seed: list[int]) -> None:
         self._pages, self._size = dataset.train, size
         self._rng = np.random.default_rng(seed)
         self._answered: deque[tuple[Example, np.ndarray]] = deque(maxlen=4 * WAIT)

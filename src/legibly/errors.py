@@ -20,6 +20,14 @@ class NotFiniteError(InputError):
     """An array that contains NaN or infinity."""
 
 
+class EncryptedError(InputError):
+    """A file whose password is missing or wrong."""
+
+
+class SignedError(InputError):
+    """A file whose signature a change would void."""
+
+
 class OutputError(LegiblyError):
     """A result that cannot be written, or would replace something that must stay."""
 

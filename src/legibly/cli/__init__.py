@@ -1,31 +1,38 @@
 """The `legibly` command. Each subcommand imports what it needs when it runs."""
 
+import gc
 import logging
+import os
 import sys
-from importlib import import_module
-from importlib.util import find_spec
 
 import typer
 
+from legibly.cli import dataset, deblur, describe, evaluate, export, lessons, serve, train
 from legibly.errors import LegiblyError
 
-COMMANDS = ("deblur", "dataset", "train", "evaluate", "describe", "export", "lessons", "serve")
-
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-
-
-@app.callback()
-def legibly() -> None:
-    """Make blurred text readable."""
-
-
-for name in COMMANDS:
-    if find_spec(f"legibly.cli.{name}"):
-        app.command()(getattr(import_module(f"legibly.cli.{name}"), name))
+app = typer.Typer(
+    help="Make blurred text readable.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for command in (
+    deblur.deblur,
+    serve.serve,
+    dataset.dataset,
+    train.train,
+    evaluate.evaluate,
+    describe.describe,
+    export.export,
+    lessons.lessons,
+):
+    app.command()(command)
 
 
 def main() -> None:
     """Run the command, showing a user's mistake as one sentence."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin, and we multiply by ourselves
+    gc.set_threshold(50_000)  # imports make many objects and no garbage
     log = logging.getLogger("legibly")
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)
@@ -34,3 +41,5 @@ def main() -> None:
     except LegiblyError as error:
         print(error, file=sys.stderr)
         sys.exit(error.exit_code)
+    finally:
+        gc.freeze()  # a last collection would only delay the exit

@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from legibly.cli.models import SHIPPED, Device, Predicts, Threads, ValueRange, open_model
 from legibly.cli.progress import printable, progress_bar
-from legibly.errors import InputError
+from legibly.errors import InputError, needs_extra
 
 if TYPE_CHECKING:
     from legibly.jobs import FileResult, Task
@@ -27,7 +28,7 @@ def deblur(
             "--output", "-o", help="A file, a folder, or - for standard output. Default: beside the input."
         ),
     ] = None,
-    model: Annotated[Path | None, typer.Option(help="A model file. Default: the shipped model.")] = None,
+    model: Annotated[str, typer.Option(help="A model file, a run's folder or a .mat.")] = SHIPPED,
     clean: Annotated[bool, typer.Option("--clean", help="Make the paper white.")] = False,
     guess: Annotated[
         bool, typer.Option("--guess", help="Draw the guess even where it is unreliable.")
@@ -43,7 +44,10 @@ def deblur(
     check: Annotated[bool, typer.Option("--check", help="Give verdicts, and write no images.")] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print a line of JSON for each page.")] = False,
     report: Annotated[Path | None, typer.Option(help="Write a CSV file with a row for each page.")] = None,
-    threads: Annotated[int | None, typer.Option(min=1, help="Default: one for each core.")] = None,
+    threads: Threads = None,
+    device: Device = "cpu",
+    value_range: ValueRange = None,
+    predicts: Predicts = None,
 ) -> None:
     """Make the text in images and PDFs sharp.
 
@@ -73,7 +77,11 @@ def deblur(
             work = stack.enter_context(piped(inputs, output, sys.stdin.buffer, sys.stdout.buffer))
         else:
             work = jobs.plan(inputs, output, password)
-        loaded = network.load(model)
+        loaded = open_model(model, value_range, predicts)
+        if device != "cpu":
+            with needs_extra("train"):
+                from legibly.pytorch.placement import on_device
+            loaded = on_device(loaded, device)
         if report:
             from legibly.jobs.report import csv_report
 

@@ -34,4 +34,4 @@ def export(
 
     write_onnx(loaded, output)
     if loaded.preprocessing.restores:
-        print("The file has the network alone, not the steps that `deblur` takes around it.", file=sys.stderr)
+        print("The file has the blind network alone, not the steps that `deblur` adds.", file=sys.stderr)

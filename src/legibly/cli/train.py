@@ -33,7 +33,7 @@ def train(
     batch_size: Annotated[int | None, _setting("Crops in a step, over all processes.")] = None,
     sub_batches: Annotated[int | None, _setting("Take a batch in parts, to save memory.")] = None,
     optimizer: Annotated[
-        str | None, _setting("sgd, nesterov, adam, adamw, adagrad, adadelta, rmsprop.")
+        str | None, _setting("sgd, nesterov, adam, adamw, muon, adagrad, adadelta, rmsprop.")
     ] = None,
     learning_rate: Annotated[
         list[float] | None, _setting("Repeat it to give each epoch its own; the last one stays.")

@@ -12,13 +12,13 @@ from numpy.typing import NDArray
 from legibly.errors import InputError
 from legibly.files.limits import check_size
 
-_LOCK = threading.Lock()  # PDFium is not thread-safe, even across documents
+LOCK = threading.Lock()  # PDFium is not thread-safe, even across documents
 
 
 @contextmanager
 def _opened(path: Path) -> Iterator[pdfium.PdfDocument]:
     try:
-        with _LOCK, closing(pdfium.PdfDocument(path)) as pdf:
+        with LOCK, closing(pdfium.PdfDocument(path)) as pdf:
             yield pdf
     except FileNotFoundError as error:
         raise InputError(f"{path} does not exist.") from error

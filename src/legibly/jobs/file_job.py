@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from legibly import __version__
-from legibly.errors import InputError, LegiblyError, OutputError
+from legibly.errors import InputError, LegiblyError, OutputError, SignedError
 from legibly.files import formats
 from legibly.files.atomic import check_writable, writing
 from legibly.files.document import Document, Scan, Unexamined
@@ -91,7 +91,7 @@ class FileJob:
         if options.check:
             return
         if self.document.signed and not options.void_signatures:
-            raise InputError(
+            raise SignedError(
                 f"{self.name} is signed, and changing it voids the signature. Pass --void-signatures."
             )
         self.target = _target(task, self.document.format)

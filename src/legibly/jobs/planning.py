@@ -58,7 +58,7 @@ def plan(inputs: Sequence[PathLike], output: PathLike | None = None, password: s
     if not (found or own):
         raise InputError(f"There are no images or PDFs in {', '.join(map(str, paths))}.")
     originals = {_identity(task.input) for task in found.values()}
-    return Plan([_protected(task, originals) for task in _named_apart(list(found.values()))], own)
+    return Plan([_protected(task, originals) for task in named_apart(list(found.values()))], own)
 
 
 def _names_a_file(output: PathLike, one_file: bool) -> bool:
@@ -105,7 +105,7 @@ def _place(path: Path) -> str:
     return os.path.join(os.path.realpath(path.parent), path.name)  # noqa: PTH118
 
 
-def _named_apart(tasks: list[Task]) -> list[Task]:
+def named_apart(tasks: list[Task]) -> list[Task]:
     """Outputs that differ even on a disk that ignores case. Names that need no change are served first."""
     taken: set[str] = set()
 

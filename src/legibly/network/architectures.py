@@ -1,5 +1,6 @@
 """The built-in networks. Each takes and gives images of `channels` channels, and keeps their size."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -28,31 +29,38 @@ def chain(shapes: list[tuple[int, int, int, int]], seed: int = 0) -> Network:
 
 
 # From the finest level to the coarsest: channels, and residual pairs on the way down and on the way up.
-_UNET_LEVELS = ((32, 1, 1), (64, 2, 2), (128, 1, 2), (128, 2, 0))
+_UNET_LEVELS = ((48, 1, 1), (64, 2, 2), (96, 2, 0))
 
 
-def unet(channels: int = 1, seed: int = 0, *, outputs: int | None = None) -> Network:
-    """An encoder and decoder of 3×3 convolutions at 1/2, 1/4, 1/8 and 1/16 of the resolution.
+def unet(channels: int = 1, seed: int = 0, *, outputs: int | None = None, leak: float = 0) -> Network:
+    """An encoder and decoder of 3×3 convolutions at 1/2, 1/4 and 1/8 of the resolution.
 
     It starts out giving almost zero, so it is best made to predict a residual.
     """
     body = [layers.space_to_depth("fold")]
 
-    def conv(name: str, before: int, after: int, stride: int = 1, gain: float = 0.7) -> None:
-        body.append(layers.conv(name, (3, 3, before, after), stride=stride, gain=gain, seed=seed))
+    def conv(name: str, before: int, after: int, stride: int = 1, gain: float = 0.7, rate: float = 0) -> None:
+        # Adam and Muon move every weight equally far, so small weights need lower rates. With full
+        # rates, above all for the biases, the ReLUs of the coarse levels soon shut for good.
+        rate = rate or round(math.sqrt(gain * 64 / before), 1)
+        layer = layers.conv(name, (3, 3, before, after), stride=stride, gain=gain, seed=seed)
+        body.append(replace(layer, learning_rate={"filters": rate, "biases": min(rate / 5, 0.1)}))
 
     def pairs(stem: str, width: int, count: int) -> None:
         for name in (f"{stem}{letter}" for letter in "abcd"[:count]):
             skip = body[-1].name
             conv(f"{name}_conv1", width, width, gain=1)
-            body.append(layers.relu(f"{name}_relu"))
+            body.append(layers.relu(f"{name}_relu", leak=leak))
             conv(f"{name}_conv2", width, width, gain=0.2)
             body.append(layers.add(name, body[-1].name, skip))
 
     skips: list[Layer] = []
     width = 4 * channels
     for level, (wider, down, _) in enumerate(_UNET_LEVELS, start=1):
-        conv(f"down{level}", width, wider, stride=1 if level == 1 else 2)
+        if level == 1:
+            conv("down1", width, wider, gain=2.8, rate=1.6)  # text is mostly paper, which is 0
+        else:
+            conv(f"down{level}", width, wider, stride=2)
         pairs(f"down{level}", wider, down)
         skips.append(body[-1])
         width = wider
@@ -62,7 +70,7 @@ def unet(channels: int = 1, seed: int = 0, *, outputs: int | None = None) -> Net
         body.append(layers.add(f"up{level}", body[-1].name, skips[level - 1].name))
         pairs(f"up{level}", narrower, up)
         width = narrower
-    conv("last", width, 4 * (outputs or channels), gain=0.02)
+    conv("last", width, 4 * (outputs or channels), gain=0.005, rate=0.05)
     return Network([*body, layers.depth_to_space("prediction")])
 
 

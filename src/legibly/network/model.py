@@ -9,9 +9,9 @@ from typing import Any, Literal, TypeVar, get_args
 
 import numpy as np
 
-from legibly.blocks.checks import Array, describe_shape, require_finite, require_images
+from legibly.blocks.checks import Array, Shape, describe_shape, require_finite, require_images
 from legibly.errors import InputError
-from legibly.network.geometry import input_channels
+from legibly.network.geometry import geometries, input_channels
 from legibly.network.graph import Network
 from legibly.network.runner import Runner
 
@@ -100,6 +100,14 @@ class Model:
         x[..., 0], x[..., 1:] = self.preprocessing.encode(images), 0 if guides is None else guides
         y = self._runner(x, lambda tile: tile, lambda _, output: output)
         return images + y[..., 0], np.maximum(y[..., 1], 0)
+
+    def output_shape(self, shape: Shape) -> Shape:
+        """That of `model(x)`, for an `x` whose sides the network's stride divides."""
+        return (
+            shape
+            if self.preprocessing.restores
+            else geometries(self.network, shape)[self.network.output].shape
+        )
 
     def __repr__(self) -> str:
         return f"Model({len(self.network.layers)} layers, {self.preprocessing})"

@@ -12,8 +12,9 @@ from legibly.blocks.windows import expand
 from legibly.errors import InputError
 from legibly.files.atomic import writing
 from legibly.network import Layer, Model
-from legibly.network.geometry import geometries, total_stride
+from legibly.network.geometry import total_stride
 from legibly.network.graph import INPUT
+from legibly.network.model import GUIDES
 
 OPSET = 17  # old enough for most runtimes
 
@@ -25,7 +26,7 @@ def export(model: Model, path: str | PathLike[str]) -> None:
         raise InputError(f"ONNX has no operator for the block {own[0].block.name!r} in {own[0].name!r}.")
     stride = total_stride(network)
     side = 1024 * stride
-    _, output_side, _, channels = geometries(network, (1, side, side, model.channels))[network.output].shape
+    _, output_side, _, channels = model.output_shape((1, side, side, model.channels))
     black, white = model.preprocessing.value_range
 
     x = graph.affine("damaged", white - black, black)
@@ -33,10 +34,14 @@ def export(model: Model, path: str | PathLike[str]) -> None:
         size = graph.node("Shape", "damaged", start=2)
         missing = graph.node("Mod", graph.node("Neg", size), [stride])
         x = graph.node("Pad", x, graph.node("Concat", [0] * 6, missing, axis=0))
+    if model.preprocessing.restores:  # it works blind, on guides of zero
+        x = graph.node("Pad", x, [0, 0, 0, 0, 0, GUIDES, 0, 0])
     tensors = {INPUT: x}
     for layer in network:
         tensors[layer.name] = _add_layer(graph, layer, [tensors[name] for name in layer.inputs])
     y = tensors[network.output]
+    if model.preprocessing.restores:
+        y = graph.node("Slice", y, [0], [1], [1])
     if stride > 1:
         y = graph.node("Slice", y, [0, 0], graph.node("Mul", size, [max(output_side // side, 1)]), [2, 3])
 

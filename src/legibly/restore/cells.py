@@ -19,7 +19,7 @@ def enlarged(cells: Array, shape: tuple[int, ...], rows: slice = slice(None), sm
     if cells.shape[:2] == shape[:2]:
         return cells[rows]
     top, bottom, _ = rows.indices(shape[0])
-    down, across = cells.shape[0] / shape[0], cells.shape[1] / shape[1]
+    down = cells.shape[0] / shape[0]
     first, end = max(int(top * down) - 4, 0), int(bottom * down) + 5
     method = cv2.INTER_CUBIC if smooth else cv2.INTER_LINEAR
     if (top, bottom) == (0, shape[0]):

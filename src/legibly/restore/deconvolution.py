@@ -42,7 +42,7 @@ def guides(blurred: Array, blur: Blur) -> Array:
 
 
 def periodic(images: Array, margin: int) -> Array:
-    """`images` with at least `margin` pixels added below and to the right, which fade into the opposite edge."""
+    """With `margin` or more pixels added below and to the right, which fade into the opposite edge."""
     for axis in 1, 2:
         size = images.shape[axis]
         extra = fft.next_fast_len(size + margin, real=True) - size
@@ -106,7 +106,7 @@ def _tidied(kernels: Array) -> Array:
 
 
 def spectra_of(kernels: Array, shape: tuple[int, ...], centred: bool = False) -> Array:
-    """The kernels' spectra on a grid of `shape`, with their origin at the middle pixel or the centre of mass."""
+    """The kernels' spectra on a grid of `shape`, about their middle pixel or their centre of mass."""
     down, across = fft.fftfreq(shape[0]), fft.rfftfreq(shape[1])
     spectra = fft.fft(fft.rfft(kernels, shape[1], axis=2), shape[0], axis=1)
     y, x = (RADIUS + centred * (kernels.sum(axis=axis) @ _OFFSETS)[:, None] for axis in (2, 1))

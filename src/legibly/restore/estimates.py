@@ -26,7 +26,7 @@ class Estimate:
 
     @cached_property
     def relative_doubt(self) -> float:
-        """The expected error where there is any, so that blank paper does not dilute it, over the contrast."""
+        """The expected error over the contrast. It is its own weight, so blank paper does not dilute it."""
         low, high = np.percentile(self.sharp[:, ::2, ::2], [0.3, 99.7])
         return float(
             np.square(self.doubt).sum() / (self.doubt.sum() + 1e-9) / max(high - low, LEAST_CONTRAST)

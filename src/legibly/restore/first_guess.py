@@ -24,7 +24,7 @@ def guess_kernel(blurred: Array) -> Array:
     ink = (paper - blurred[0]) * (0.6 / max(high - low, 1e-3))  # as faint as black print is after a long blur
     kernel = np.zeros((SIZE, SIZE), np.float32)
     kernel[RADIUS, RADIUS] = 1
-    before = _SHRINKAGES[0]
+    before: float = _SHRINKAGES[0]
     for shrinkage in _SHRINKAGES:
         size = [max(round(side / shrinkage), 2) for side in ink.shape[::-1]]
         small = cv2.resize(ink.astype(np.float32), size, interpolation=cv2.INTER_AREA)[None]

@@ -44,7 +44,7 @@ def relative_doubt(sharp: Array, doubt: Array) -> Array:
 
 def _gradient_power(image: Array) -> Array:
     total = np.zeros_like(cells.means(image))
-    for difference in np.float32([[-1, 1]]), np.float32([[-1], [1]]):
+    for difference in np.array([[-1.0, 1]]), np.array([[-1.0], [1]]):
         gradient = cv2.filter2D(image, -1, difference)
         total += cells.means(np.square(gradient, out=gradient))
     return total

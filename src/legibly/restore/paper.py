@@ -17,7 +17,7 @@ def paper_tone(image: Array) -> Array:
     fine = as_floats(
         cells.shrunk(image.astype(np.float32, copy=False) if image.dtype.kind == "f" else image, 4)
     )
-    # Marks up to a tenth of the page across count as ink. Closing fills them, and leaves a shadow's edge in place.
+    # Closing fills marks up to a twentieth of the page across, and leaves a shadow's edge in place.
     reach = max(12, max(fine.shape[:2]) // 20) | 1
     closed = cells.lowest(cells.highest(fine, reach), reach)
     return cv2.GaussianBlur(cells.shrunk(closed, cells.CELL / 4), (0, 0), 1)

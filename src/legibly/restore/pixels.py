@@ -11,7 +11,7 @@ _BAND = 1 << 19  # pixels
 
 
 def white(dtype: DTypeLike) -> int:
-    return np.iinfo(dtype).max if np.issubdtype(dtype, np.integer) else 1  # type: ignore[type-var]
+    return np.iinfo(dtype).max if np.issubdtype(dtype, np.integer) else 1
 
 
 def as_floats(pixels: Array) -> Array:

@@ -1,13 +1,13 @@
 """Why a loss is no longer a number."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import numpy as np
 
 from legibly.blocks import BUILT_IN
 from legibly.blocks.checks import Array
-from legibly.errors import InputError
+from legibly.errors import NotFiniteError
 from legibly.network import Layer, Network
 from legibly.network.graph import INPUT, LABEL
 
@@ -17,12 +17,8 @@ ORDINARY = 1e6  # tensors of a healthy run stay far below this
 @contextmanager
 def stopping_at_nan() -> Iterator[None]:
     """Run layer by layer, a convolution refuses NaN as its caller's mistake. In training it is divergence."""
-    try:
-        with np.errstate(all="ignore"):
-            yield
-    except InputError as error:
-        if "contains NaN" not in str(error):
-            raise
+    with suppress(NotFiniteError), np.errstate(all="ignore"):
+        yield
 
 
 def find_cause(

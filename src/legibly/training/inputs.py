@@ -5,31 +5,48 @@ from torch import Tensor
 
 from legibly.blocks.checks import describe_shape
 from legibly.errors import InputError
-from legibly.network import Model, Preprocessing
-from legibly.network.geometry import geometries, total_stride
+from legibly.network import Model
+from legibly.network.geometry import total_stride
+from legibly.training import guided
 
 
-def network_input(channels: int, preprocessing: Preprocessing, damaged: Tensor) -> Tensor:
-    """The N×H×W×`channels` input in 0..1 for a batch. A grey model takes each colour as an image."""
-    if channels == 1 or preprocessing.restores:
+def model_input(model: Model, damaged: Tensor) -> Tensor:
+    """A batch as the model takes it. A grey model takes each colour as an image."""
+    if model.channels == 1:
         damaged = as_planes(damaged)
-    if damaged.shape[3] != channels:
+    if damaged.shape[3] != model.channels:
         raise InputError(
-            f"The model takes images of {channels} channels, but the data has {damaged.shape[3]}."
+            f"The model takes images of {model.channels} channels, but the data has {damaged.shape[3]}."
         )
     return damaged
 
 
+def training_pair(model: Model, damaged: Tensor, sharp: Tensor) -> tuple[Tensor, Tensor]:
+    """What the model's network is to read, and what it is to write."""
+    x, preprocessing = model_input(model, damaged), model.preprocessing
+    target, encoded = target_for(x, sharp), preprocessing.encode(x)
+    if preprocessing.restores:
+        encoded = torch.cat([encoded, guided.training_guides(x, target)], dim=3)
+    return encoded, preprocessing.label(x, target)
+
+
+def results_for(model: Model, x: Tensor) -> Tensor:
+    """The results for a `model_input`."""
+    images = x.numpy(force=True)
+    results = guided.answers(model, images) if model.preprocessing.restores else model(images)
+    return torch.from_numpy(results).to(x.device)
+
+
 def require_fit(model: Model, damaged: Tensor, sharp: Tensor, training: bool = False) -> None:
     """The model can make these sharp images from these damaged ones. Training does not pad to the stride."""
-    x = network_input(model.channels, model.preprocessing, damaged)
+    x = model_input(model, damaged)
     stride, size, wanted = total_stride(model.network), x.shape[1:3], target_for(x, sharp).shape[1:]
     padded = [-(-side // stride) * stride for side in size]
     if training and padded != list(size):
         raise InputError(
             f"This network needs crops whose sides {stride} divides, not {describe_shape(size)}."
         )
-    *made, channels = geometries(model.network, (1, *padded, x.shape[3]))[model.network.output].shape[1:]
+    *made, channels = model.output_shape((1, *padded, x.shape[3]))[1:]
     scale = max(made[0] // padded[0], 1)
     result = *(min(side, scale * before) for side, before in zip(made, size, strict=True)), channels
     if result != wanted:
@@ -43,8 +60,7 @@ def require_fit(model: Model, damaged: Tensor, sharp: Tensor, training: bool = F
 
 def apply_model(model: Model, damaged: Tensor) -> Tensor:
     """The results for a batch on the CPU."""
-    x = network_input(model.channels, model.preprocessing, damaged)
-    return from_planes(torch.from_numpy(model(x.numpy())), len(damaged))
+    return from_planes(results_for(model, model_input(model, damaged)), len(damaged))
 
 
 def target_for(x: Tensor, sharp: Tensor) -> Tensor:

@@ -14,8 +14,9 @@ from legibly.network import Model
 from legibly.training.batches import Batches
 from legibly.training.divergence import find_cause, stopping_at_nan
 from legibly.training.examples import save_examples
+from legibly.training.guided import with_doubt
 from legibly.training.history import Epoch
-from legibly.training.inputs import network_input, require_fit, target_for
+from legibly.training.inputs import require_fit, training_pair
 from legibly.training.run import Run
 from legibly.training.settings import Settings
 from legibly.training.snapshots import Snapshot
@@ -32,15 +33,14 @@ class Loop:
     """Takes a run from `snapshot`, which has no history if the run is new, to its end."""
 
     def __init__(self, snapshot: Snapshot, data: Dataset, settings: Settings, run: Run, world: World) -> None:
-        self._snapshot, self._data, self._settings, self._run, self._world = (
-            snapshot,
-            data,
-            settings,
-            run,
-            world,
-        )
+        self._snapshot, self._data, self._settings = snapshot, data, settings
+        self._run, self._world = run, world
         require_fit(snapshot.model, *data.train.batch([0], 0), training=True)
-        self._step = Step(snapshot.model.network.copy(), settings, world.device, distributed=world.size > 1)
+        self._loss = (
+            with_doubt(settings.loss_block) if snapshot.model.preprocessing.restores else settings.loss_block
+        )
+        network = snapshot.model.network.copy().with_loss(self._loss)
+        self._step = Step(network, settings, world.device, distributed=world.size > 1)
         if snapshot.memory:
             self._step.recall(snapshot.memory)
         self._batches = Batches(data, settings, world)
@@ -72,15 +72,14 @@ class Loop:
         model, world, losses = self._snapshot.model, self._world, []
         progress = self._progress(epoch - 1, self._clock())
         for number, ((damaged, sharp), weight) in enumerate(self._batches.training(epoch), start=1):
-            x = network_input(model.channels, model.preprocessing, damaged)
-            pair = model.preprocessing.encode(x), model.preprocessing.label(x, target_for(x, sharp))
+            pair = training_pair(model, damaged, sharp)
             rate = self._settings.rate(epoch, self._steps, progress)
             share = math.nan
             with stopping_at_nan():
                 share = self._step(*pair, rate, weight) * weight / world.size
             loss, seconds = world.total(share, self._own_clock())
             if not math.isfinite(loss):
-                network = self._step.network().with_loss(self._settings.loss_block)
+                network = self._step.network().with_loss(self._loss)
                 raise self._failure(epoch, find_cause(network, rate, *(t.numpy(force=True) for t in pair)))
             losses.append(loss)
             self._steps += 1
@@ -100,7 +99,7 @@ class Loop:
             all(map(math.isfinite, scores))
             and all(np.isfinite(w).all() for w in model.network.weights.values())
         ):
-            raise self._failure(number, find_cause(model.network.with_loss(self._settings.loss_block), rate))
+            raise self._failure(number, find_cause(model.network.with_loss(self._loss), rate))
         epoch = Epoch(number, train_loss, *scores, rate, self._steps, round(self._clock(), 3))
         if self._settings.diagnostics and number:
             epoch = _with_diagnostics(epoch, before, model)

@@ -5,6 +5,8 @@ from typing import Any, NamedTuple
 
 from torch import optim
 
+from legibly.training.muon import Muon
+
 Groups = list[dict[str, Any]]
 
 
@@ -22,6 +24,7 @@ OPTIMIZERS = {
     ),
     "adam": Optimizer(lambda groups, m: optim.Adam(groups, betas=(m, 0.999), fused=True), 1e-3, 0.9),
     "adamw": Optimizer(lambda groups, m: optim.AdamW(groups, betas=(m, 0.999), fused=True), 1e-3, 0.9, 0.01),
+    "muon": Optimizer(Muon, 2e-3, 0.95, 0.03),
     "adagrad": Optimizer(lambda groups, _: optim.Adagrad(groups, foreach=True), 0.01),
     "adadelta": Optimizer(lambda groups, _: optim.Adadelta(groups, foreach=True), 1.0),
     "rmsprop": Optimizer(lambda groups, _: optim.RMSprop(groups, foreach=True), 1e-3),

@@ -44,10 +44,14 @@ class Step:
         """The loss before the step, which is not taken if that is NaN or infinite."""
         loss = self.backward(x, label, weight)
         if math.isfinite(loss):
-            for group in self.optimizer.param_groups:
-                group["lr"] = group["multiplier"] * (self.settings.rates[0] if rate is None else rate)
-            self.optimizer.step()
+            self.update(self.settings.rates[0] if rate is None else rate)
         return loss
+
+    def update(self, rate: float) -> None:
+        """Only move the weights, by the gradients that `backward` left."""
+        for group in self.optimizer.param_groups:
+            group["lr"] = group["multiplier"] * rate
+        self.optimizer.step()
 
     def backward(self, x: Tensor | Array, label: Tensor | Array, weight: float = 1) -> float:
         """Only find the loss, and leave `weight` times its gradients in `weights[name].grad`."""

@@ -9,7 +9,7 @@ from legibly.pytorch.custom import apply_block
 from legibly.pytorch.placement import on_device
 from legibly.training.batches import Batches
 from legibly.training.divergence import stopping_at_nan
-from legibly.training.inputs import from_planes, network_input, target_for
+from legibly.training.inputs import from_planes, model_input, results_for, target_for
 from legibly.training.scores import psnr, untouched
 from legibly.training.world import World
 
@@ -28,10 +28,10 @@ class Validation:
         model, loss, score = on_device(model, str(self._world.device)), 0.0, 0.0
         preprocessing = model.preprocessing
         for damaged, sharp in self._batches.validation():
-            x = network_input(model.channels, preprocessing, damaged)
+            x = model_input(model, damaged)
             y = torch.full_like(target_for(x, sharp), torch.nan)
             with stopping_at_nan():
-                y = torch.from_numpy(model(x.numpy(force=True))).to(x.device)
+                y = results_for(model, x)
             with np.errstate(all="ignore"):  # a run that diverges shows in the scores
                 score += psnr(from_planes(y, len(sharp)), sharp).sum().item()
                 pair = preprocessing.label(x, y), preprocessing.label(x, target_for(x, sharp))

@@ -12,15 +12,14 @@ from pathlib import Path
 from typing import Any
 
 from legibly import jobs
-from legibly.errors import LegiblyError
+from legibly.errors import EncryptedError, LegiblyError, SignedError
 from legibly.files import formats
 from legibly.network import Model
 from legibly.web.names import result_name
 
 log = logging.getLogger(__name__)
 
-# The refusals that an option overcomes, by the words that follow the file's name.
-_NEEDS = {" is encrypted": "password", " is signed": "void_signatures"}
+_NEEDS = {EncryptedError: "password", SignedError: "void_signatures"}  # the option that overcomes each
 
 
 class Job:
@@ -89,5 +88,5 @@ class Job:
             pages = [asdict(page) for page in self.result.pages]
             return status | {"verdict": self.result.verdict, "pages": pages, "result": self.result_name}
         message = str(self.result.error)
-        needs = (option for words, option in _NEEDS.items() if message.startswith(self.name + words))
+        needs = (option for kind, option in _NEEDS.items() if isinstance(self.result.error, kind))
         return status | {"error": re.sub(r" Pass --[a-z-]+\.$", "", message), "needs": next(needs, None)}

@@ -2,7 +2,6 @@
 
 import io
 import math
-import threading
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,10 +12,10 @@ from PIL import Image
 from legibly.files.image_file import ImageFile, scan_of
 from legibly.files.opening import decoding, open_document
 from legibly.files.raster import Raster
+from legibly.files.render import LOCK
 
 _MAX_PIXELS, _MAX_SIDE = 25_000_000, 16_000  # what a phone's browser still draws
 _PDF_DPI = 300
-_LOCK = threading.Lock()  # PDFium is not thread-safe
 
 
 @dataclass(frozen=True)
@@ -27,7 +26,7 @@ class Preview:
 
 def preview(path: Path, index: int, password: str, name: str) -> Preview:
     """Page `index`, counted from 0, upright and on white. Messages call the file `name`."""
-    with _LOCK, open_document(path, password, name) as document, decoding(name):
+    with LOCK, open_document(path, password, name) as document, decoding(name):
         if isinstance(document, ImageFile):
             image, size = _decoded(document, index)
         else:

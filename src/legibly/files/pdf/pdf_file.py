@@ -9,7 +9,7 @@ import numpy as np
 import pikepdf
 from pikepdf import Name, Object
 
-from legibly.errors import InputError
+from legibly.errors import EncryptedError, InputError
 from legibly.files.document import Box, Document, Scan
 from legibly.files.formats import PDF, Format
 from legibly.files.image_file import scan_of
@@ -141,7 +141,9 @@ def _unlocked(file: BinaryIO, name: object, password: str) -> pikepdf.Pdf:
     for attempt in ("", password):
         with suppress(pikepdf.PasswordError):
             return pikepdf.open(file, password=attempt)
-    raise InputError(f"{name} is encrypted. {'The password is wrong.' if password else 'Pass --password.'}")
+    raise EncryptedError(
+        f"{name} is encrypted. {'The password is wrong.' if password else 'Pass --password.'}"
+    )
 
 
 def _is_signed(pdf: pikepdf.Pdf) -> bool:
