@@ -13,6 +13,7 @@ import subprocess
 import sys
 from collections.abc import Callable, Iterator
 from itertools import chain
+from pathlib import Path
 
 import torch
 
@@ -23,7 +24,13 @@ from benchmarks.timing import OURS, Row
 from legibly.kernels.target import CPU, IS_X86
 from legibly.network import ARCHITECTURES, thread_count
 
-AVX2_ONLY = {"LEGIBLY_CPU": "haswell", "ONEDNN_MAX_CPU_ISA": "AVX2", "ATEN_CPU_CAPABILITY": "avx2"}
+AVX2_ONLY = {
+    "LEGIBLY_CPU": "haswell",
+    "ONEDNN_MAX_CPU_ISA": "AVX2",
+    "ATEN_CPU_CAPABILITY": "avx2",
+    # Code that PyTorch compiled for AVX-512 would be taken from its usual cache, and give wrong results.
+    "TORCHINDUCTOR_CACHE_DIR": str(Path("build/inductor-avx2").absolute()),
+}
 
 
 def each_network(rows: Callable[[str], Iterator[Row]]) -> Iterator[Row]:

@@ -17,7 +17,7 @@ from legibly.data import Blurs, Damage, Dataset
 from legibly.data.damage import MARGIN, damage
 from legibly.restore.deconvolution import RADIUS, STRENGTHS, Blur, fit_kernels, guides, periodic, with_noise
 
-BLIND, TOLD = 0.25, 0.3  # shares of a batch. The rest comes round again
+BLIND, TOLD = 0.2, 0.38  # shares of a batch. The rest comes round again
 WITH_EDGES = 0.25  # the others wrap round, and so stand for the middle of a large page
 TINY = 0.06  # shrunk past reading, so that the network learns when to doubt itself
 RESIZED, MISLED = 0.15, 0.04  # of those told: a kernel from elsewhere on the page is a little off, or wrong
@@ -60,7 +60,9 @@ class Examples:
 
     def remember(self, examples: list[Example], answers: np.ndarray) -> None:
         for example, answer in zip(examples, answers, strict=True):
-            if self._rng.random() < (0.9 if example.blur is None else 0.35):
+            # Where the network got nowhere it will mostly get nowhere again, which teaches little.
+            has_gained = np.std(answer - example.sharp) < 0.9 * np.std(example.blurred - example.sharp)
+            if self._rng.random() < (0.2 if not has_gained else 0.95 if example.blur is None else 0.5):
                 self._answered.append((example, answer[None].clip(0, 1)))
 
     def _fresh(self, count: int, settings: Damage) -> list[Example]:
@@ -101,7 +103,7 @@ class Examples:
                 blurred = np.concatenate([example.blurred for example, _ in alike])
                 answers = np.concatenate([answer for _, answer in alike])
                 kernels = fit_kernels(blurred, answers, taper=24 * has_edges)
-                blurs = zip(*with_noise(blurred, answers, kernels), strict=True)
+                blurs = zip(kernels, with_noise(blurred, answers, kernels, is_exact=False).noise, strict=True)
                 for (example, _), (kernel, noise) in zip(alike, blurs, strict=True):
                     examples.append(replace(example, blur=self._varied(Blur(kernel[None], noise[None]))))
         return examples

@@ -72,7 +72,7 @@ def test_evaluate_prints_a_table_or_json_and_keeps_an_earlier_report():
 
 def test_describe_takes_a_name_a_file_or_nothing():
     assert "1×10×20×32" in run("describe", "small", "--size", 10, 20)
-    assert "1×32×48×1" in run("describe", "unet", "--size", 30, 40)
+    assert "1×32×40×1" in run("describe", "unet", "--size", 30, 40)
     assert "Black is" not in run("describe", GRAPH)
     assert "Black is 0 and white is 1. It predicts the image." in run("describe", GRAPH, *PLAIN)
     assert load().network.output in run("describe")

@@ -24,6 +24,7 @@ _LOW_FREQUENCIES = 0.03  # the weight of intensities in a fit, beside that of gr
 class Blur(NamedTuple):
     kernels: Array  # N×31×31, each summing to 1
     noise: Array  # N: the power that the kernel leaves unexplained, over that of the sharp image's gradients
+    drift: Array | float = 0  # N×2: from each kernel's own centre of mass to that of the true blur
 
 
 def guides(blurred: Array, blur: Blur) -> Array:
@@ -32,7 +33,10 @@ def guides(blurred: Array, blur: Blur) -> Array:
     Kernels are moved to their centres of mass first, so that the result lies where the input does.
     """
     shape = blurred.shape[1:]
-    transfer, spectrum = spectra_of(blur.kernels, shape, centred=True), fft.rfft2(blurred)
+    transfer, spectrum = (
+        spectra_of(blur.kernels, shape, centres(blur.kernels) + blur.drift),
+        fft.rfft2(blurred),
+    )
     matched, power = transfer.conj() * spectrum, transfer.real**2 + transfer.imag**2
     penalty = blur.noise[:, None, None] * gradient_power(shape)
     results = [
@@ -80,12 +84,39 @@ def fit_kernels(blurred: Array, sharp: Array, *, taper: int = 24, steps: int = 4
     return _tidied(kernels)
 
 
-def with_noise(blurred: Array, sharp: Array, kernels: Array) -> Blur:
-    """`kernels`, with a measure of how well they take `sharp` to `blurred`."""
+def with_noise(blurred: Array, sharp: Array, kernels: Array, is_exact: bool = True) -> Blur:
+    """`kernels`, with a measure of how well they take `sharp` to `blurred`.
+
+    If `sharp` is only an estimate, its own errors swell what is left over near ink. The median, being
+    that of paper, is then nearer the truth.
+    """
     rim = min(RADIUS, min(blurred.shape[1:]) // 4)
     left_over = (blurred - reblur(sharp, kernels))[:, rim : -rim or None, rim : -rim or None]
+    power = left_over.var(axis=(1, 2))
+    if not is_exact:
+        typical = np.square(1.48 * np.median(np.abs(left_over[:, ::2, ::2]), axis=(1, 2)))
+        power = typical.clip(power / 4, power)
     detail = sum(np.square(np.diff(sharp, axis=axis)).mean(axis=(1, 2)) for axis in (1, 2))
-    return Blur(kernels, (left_over.var(axis=(1, 2)) / (detail + 1e-8)).clip(1e-5, 1))
+    return Blur(kernels, (power / (detail + 1e-8)).clip(1e-5, 1))
+
+
+def drift(blurred: Array, sharp: Array, kernels: Array) -> Array:
+    """N×2: the shift that `kernels` still lack. A fit can miss a faint tail, which shows at coarse scales."""
+    count, height, width = blurred.shape
+    if min(height, width) < 192:
+        return np.zeros((count, 2))
+    expected = reblur(sharp, kernels)
+
+    def coarse(images: Array) -> Array:
+        inner = images[:, RADIUS:-RADIUS, RADIUS:-RADIUS]
+        return ndimage.gaussian_filter(ndimage.uniform_filter(inner, (1, 3, 3))[:, ::3, ::3], (0, 2, 2))
+
+    left_over, smooth = coarse(blurred - expected), coarse(expected)
+    causes = np.stack([*np.gradient(-smooth, 3, axis=(1, 2)), smooth, np.ones_like(smooth)], axis=3)
+    fits = (
+        np.linalg.lstsq(a.reshape(-1, 4), b.ravel(), 1e-4)[0] for a, b in zip(causes, left_over, strict=True)
+    )
+    return np.array([fit[:2] for fit in fits]).clip(-2, 2)
 
 
 def reblur(sharp: Array, kernels: Array) -> Array:
@@ -105,11 +136,16 @@ def _tidied(kernels: Array) -> Array:
     return kernels / kernels.sum(axis=(1, 2), keepdims=True)
 
 
-def spectra_of(kernels: Array, shape: tuple[int, ...], centred: bool = False) -> Array:
-    """The kernels' spectra on a grid of `shape`, about their middle pixel or their centre of mass."""
+def centres(kernels: Array) -> Array:
+    """N×2: how far each centre of mass lies below and to the right of the middle pixel."""
+    return np.stack([kernels.sum(axis=axis) @ _OFFSETS for axis in (2, 1)], axis=1)
+
+
+def spectra_of(kernels: Array, shape: tuple[int, ...], origins: Array | float = 0) -> Array:
+    """The kernels' spectra on a grid of `shape`, about `origins`, which count from the middle pixel."""
     down, across = fft.fftfreq(shape[0]), fft.rfftfreq(shape[1])
     spectra = fft.fft(fft.rfft(kernels, shape[1], axis=2), shape[0], axis=1)
-    y, x = (RADIUS + centred * (kernels.sum(axis=axis) @ _OFFSETS)[:, None] for axis in (2, 1))
+    y, x = np.broadcast_to(RADIUS + origins, (len(kernels), 2)).T[:, :, None]
     spectra *= np.exp(2j * np.pi * down * y).astype(np.complex64)[:, :, None]
     spectra *= np.exp(2j * np.pi * across * x).astype(np.complex64)[:, None, :]
     return spectra

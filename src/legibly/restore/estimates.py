@@ -7,11 +7,14 @@ import numpy as np
 
 from legibly.blocks.checks import Array
 from legibly.network import Model
-from legibly.restore.deconvolution import Blur, fit_kernels, guides, periodic, with_noise
+from legibly.restore.deconvolution import Blur, drift, fit_kernels, guides, periodic, with_noise
 from legibly.restore.first_guess import guess_kernel
 
-CONFIDENT = 0.09  # a relative doubt that needs no second opinion
-LEAST_CONTRAST = 0.1
+# Relative doubts:
+CERTAIN = 0.04  # the patch is sharp, or as good as that
+CONFIDENT = 0.1  # it needs no second opinion
+_LOST = 0.14  # it is worth a third
+LEAST_CONTRAST = 0.12  # below this there is no print to fit a kernel to, or to misread
 _ROUNDS = 8
 
 
@@ -25,12 +28,14 @@ class Estimate:
     blur: Blur | None
 
     @cached_property
+    def contrast(self) -> float:
+        return float(np.ptp(np.percentile(self.sharp[:, ::2, ::2], [0.3, 99.7])))
+
+    @cached_property
     def relative_doubt(self) -> float:
         """The expected error over the contrast. It is its own weight, so blank paper does not dilute it."""
-        low, high = np.percentile(self.sharp[:, ::2, ::2], [0.3, 99.7])
-        return float(
-            np.square(self.doubt).sum() / (self.doubt.sum() + 1e-9) / max(high - low, LEAST_CONTRAST)
-        )
+        expected = np.square(self.doubt).sum() / (self.doubt.sum() + 1e-9)
+        return float(expected / max(self.contrast, LEAST_CONTRAST))
 
     def part(self, area: tuple[slice, slice]) -> "Estimate":
         return Estimate(self.blurred[:, *area], self.sharp[:, *area], self.doubt[:, *area], self.blur)
@@ -42,7 +47,10 @@ class Estimate:
             ink, paper = np.percentile(sharp[:, ::2, ::2], [1, 99]).tolist()
             middle = ink + 0.55 * (paper - ink)
             sharp = ((sharp - middle) * steepness + middle).clip(ink, paper)
-        return with_noise(self.blurred, self.sharp, fit_kernels(self.blurred, sharp))
+        blur = with_noise(
+            self.blurred, self.sharp, fit_kernels(self.blurred, sharp, steps=60), is_exact=False
+        )
+        return blur if steepness > 1 else blur._replace(drift=drift(self.blurred, self.sharp, blur.kernels))
 
 
 def guides_for(blurred: Array, blur: Blur) -> Array:
@@ -56,20 +64,22 @@ def estimate(model: Model, blurred: Array, blur: Blur | None) -> Estimate:
 
 def refined(model: Model, start: Estimate, rounds: int = _ROUNDS) -> Estimate:
     """Go round until the doubt stops falling."""
-    current, steep = start, start.relative_doubt > CONFIDENT
+    if start.contrast < LEAST_CONTRAST / 2 or start.relative_doubt < CERTAIN:
+        return start
+    current, steep = start, start.relative_doubt > _LOST
     for _ in range(rounds):
         before, current = current, estimate(model, current.blurred, current.fitted_blur(2 if steep else 1))
-        if current.relative_doubt > 0.98 * before.relative_doubt:
-            if not steep:
-                break
-            steep = False
-    return current
+        if current.relative_doubt > 0.98 * before.relative_doubt and not steep:
+            break
+        steep = steep and _LOST < current.relative_doubt < 0.98 * before.relative_doubt
+    return current if current.relative_doubt < 1.1 * start.relative_doubt else start
 
 
 def searched(model: Model, blurred: Array) -> Estimate:
     """The best answer for a patch of which nothing is known."""
-    blind = refined(model, estimate(model, blurred, None))
-    if blind.relative_doubt < CONFIDENT:
-        return blind
-    guess = Blur(guess_kernel(blurred), np.full(1, 0.02, np.float32))
-    return min(blind, refined(model, estimate(model, blurred, guess)), key=lambda e: e.relative_doubt)
+    best = refined(model, estimate(model, blurred, None))
+    for good_enough, edge_cost in (CONFIDENT, 4e-3), (_LOST, 2e-3):
+        if best.relative_doubt > good_enough:
+            guess = Blur(guess_kernel(blurred, edge_cost), np.full(1, 0.01, np.float32))
+            best = min(best, refined(model, estimate(model, blurred, guess)), key=lambda e: e.relative_doubt)
+    return best

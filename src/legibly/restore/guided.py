@@ -11,7 +11,7 @@ from legibly.restore.paper import lighting, marked_cells
 from legibly.restore.pixels import as_floats, bands, from_floats
 from legibly.restore.result import Box, Restored
 from legibly.restore.scale import probe
-from legibly.restore.sweep import sweep
+from legibly.restore.sweep import enlarge, sweep
 from legibly.restore.verdict import Verdict
 
 _SMALLEST = 16  # pixels a side: less holds no letter
@@ -34,7 +34,7 @@ def restore_guided(pixels: Array, model: Model, guess: bool) -> Restored:
     small = cells.shrunk(page, shrinkage)
     marked = marked_cells(small)
     sharp, doubt = sweep(model, small, marked, probed)
-    blurred, unreliable = judge(small, sharp, doubt, marked)
+    blurred, unreliable, worst = judge(small, sharp, doubt, marked)
     del doubt
 
     # Paper goes with the text nearest to it, so that its grain does not come and go between the lines.
@@ -44,20 +44,21 @@ def restore_guided(pixels: Array, model: Model, guess: bool) -> Restored:
     verdict = Verdict.UNRELIABLE if unreliable.any() else Verdict.RESTORED if taken.any() else Verdict.SHARP
     boxes = _boxes(unreliable, shape)
     if not taken.any():
-        return Restored(pixels, verdict, False, boxes)
+        return Restored(pixels, verdict, False, boxes, worst)
 
+    sharp = enlarge(model, sharp, marked, shape)
     # The blend fades out inside what is taken, so every pixel of the rest stays exactly as it was.
     weight, result = taken.astype(np.float32), np.empty_like(pixels)
     slopes = colour.slopes(pixels, shrinkage) if pixels.ndim == 3 else None
     for rows in bands(shape):
-        change = cells.enlarged(sharp, shape, rows, smooth=True) - page[rows]
+        change = sharp[rows] - page[rows]
         change *= cells.enlarged(light, shape, rows)
         if not taken.all():
             change *= (2.2 * cells.enlarged(weight, shape, rows) - 1.2).clip(0, 1)
         if slopes is not None:
             change = change[..., None] * cells.enlarged(slopes, shape, rows)
         result[rows] = from_floats(change + as_floats(pixels[rows]), pixels.dtype)
-    return Restored(result, verdict, True, boxes)
+    return Restored(result, verdict, True, boxes, worst)
 
 
 def _distance(mask: Array) -> Array:

@@ -17,10 +17,9 @@ _HOPELESS_SHARE = 0.5  # of the marks: past this, what seems right in the rest i
 
 
 class Judgement(NamedTuple):
-    """Masks of cells."""
-
-    blurred: Array
-    unreliable: Array
+    blurred: Array  # a mask of cells
+    unreliable: Array  # likewise
+    doubt: float  # the worst
 
 
 def judge(page: Array, sharp: Array, doubt: Array, marked: Array) -> Judgement:
@@ -28,9 +27,9 @@ def judge(page: Array, sharp: Array, doubt: Array, marked: Array) -> Judgement:
     risk = relative_doubt(sharp, doubt)
     doubtful = marked & (risk > DOUBTFUL)
     blurred = marked & (after > _SHARP_GAIN * before + _VISIBLE_GAIN)
-    if doubtful.sum() > _HOPELESS_SHARE * marked.sum():
-        return Judgement(blurred, np.ones_like(marked))
-    return Judgement(blurred, cells.grown(doubtful, 1))
+    is_hopeless = doubtful.sum() > _HOPELESS_SHARE * marked.sum()
+    unreliable = np.ones_like(marked) if is_hopeless else cells.grown(doubtful, 1)
+    return Judgement(blurred, unreliable, float(risk.max(initial=0, where=marked)))
 
 
 def relative_doubt(sharp: Array, doubt: Array) -> Array:

@@ -25,7 +25,7 @@ def paper_tone(image: Array) -> Array:
 
 def lighting(grey: Array) -> Array:
     """For each cell, what to divide by to even out the light. Dark areas, being no paper, gain little."""
-    paper = cv2.GaussianBlur(paper_tone(grey), (0, 0), 2)
+    paper = cv2.GaussianBlur(cells.highest(paper_tone(grey), 7), (7, 7), 1.5)  # nowhere below the page
     return (paper / _LIT_PAPER).clip(max(0.5 * paper.max(), 0.1), 1)
 
 
@@ -49,7 +49,7 @@ def marked_cells(grey: Array) -> Array:
         cells.highest(fine, 5) - cells.lowest(fine, 5), (width, height), interpolation=cv2.INTER_AREA
     )
     quiet = min(np.percentile(spread, 5), 4 * _FAINTEST_MARK)
-    return spread > max(1.6 * quiet, _FAINTEST_MARK)
+    return spread > max(2 * quiet, _FAINTEST_MARK)
 
 
 def busiest(grey: Array, size: int) -> tuple[slice, slice]:

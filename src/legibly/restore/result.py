@@ -20,3 +20,4 @@ class Restored:
     verdict: Verdict
     changed: bool
     unreliable: tuple[Box, ...] = ()
+    doubt: float = 0  # in the worst text: the error that the model expects, over the contrast there

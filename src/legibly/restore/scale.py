@@ -10,14 +10,26 @@ from legibly.restore.paper import busiest, line_pitch
 
 _PROBE = 320  # pixels a side: about a thousand letters
 _SHRINKAGES = 1.5, 2, 3, 4, 6, 8, 12, 16
-_LEAST_PITCH = 22  # closer lines have letters too small to read
+_LEAST_PITCH = 20  # closer lines have letters too small to read
 _SMALLEST_PAGE = 96
+_MOST_RISK = 0.165  # shrunk far enough, any smudge passes for a word
 _HANDICAP = 1.1  # shrinking loses detail, so it must be clearly better
 
 
 class Probe(NamedTuple):
     shrinkage: float
     estimate: Estimate  # of the busiest patch of the shrunken page
+
+    @property
+    def risk(self) -> float:
+        """The doubt, and more if the kernel nears its bounds: the true blur may then pass them."""
+        blur = self.estimate.blur
+        is_cramped = blur is not None and blur.kernels[0, 3:-3, 3:-3].sum() < 0.98
+        return (
+            self.estimate.relative_doubt
+            * (1.3 if is_cramped else 1)
+            * (_HANDICAP if self.shrinkage > 1 else 1)
+        )
 
 
 def probe(model: Model, page: Array) -> Probe:
@@ -28,12 +40,12 @@ def probe(model: Model, page: Array) -> Probe:
         return Probe(shrinkage, searched(model, small[busiest(small, _PROBE)][None]))
 
     best = attempt(1)
-    if best.estimate.relative_doubt > CONFIDENT:
+    if best.risk > CONFIDENT:
         most = min(line_pitch(page) / _LEAST_PITCH, min(page.shape) / _SMALLEST_PAGE)
         for shrinkage in [each for each in _SHRINKAGES if each <= most][-3:]:
             other = attempt(shrinkage)
-            if _HANDICAP * other.estimate.relative_doubt < best.estimate.relative_doubt:
+            if other.risk < min(best.risk, _MOST_RISK):
                 best = other
-            if best.estimate.relative_doubt < CONFIDENT:
+            if best.risk < CONFIDENT:
                 break
     return best

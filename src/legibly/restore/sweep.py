@@ -51,6 +51,17 @@ def sweep(model: Model, page: Array, marked: Array, probed: Estimate) -> tuple[A
     return sharp, doubt
 
 
+def enlarge(model: Model, sharp: Array, marked: Array, shape: tuple[int, ...]) -> Array:
+    """A page that was restored at a smaller size, at its own. One blind pass undoes the interpolation's blur."""
+    if sharp.shape == shape:
+        return sharp
+    result = cells.enlarged(sharp, shape, smooth=True)
+    for core, area in _pieces(marked, shape, _TILE):
+        soft = cells.enlarged(sharp, shape, area[0], smooth=True)[None, :, area[1]]
+        result[core] = estimate(model, soft, None).sharp[0][_within(core, area)]
+    return result
+
+
 def _pieces(marked: Array, shape: tuple[int, ...], size: int) -> Iterator[tuple[Area, Area]]:
     """Each square of a grid, trimmed to the marks in it, and the same with a margin."""
     wanted = cells.grown(marked, 1)

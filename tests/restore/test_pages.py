@@ -1,0 +1,167 @@
+"""Whole pages, through the shipped model."""
+
+import numpy as np
+import pytest
+from scipy import ndimage
+
+import legibly
+from legibly.data import Blurs, generate_page, random_kernels
+from legibly.data.blurs import disc
+from legibly.errors import InputError
+from legibly.network import Model, small
+from legibly.restore import Settings, Verdict, cells, restore
+
+
+@pytest.fixture(scope="module")
+def model():
+    return legibly.load()
+
+
+def page(kind="prose", shape=(320, 384), height=22):
+    return generate_page(7, kind, shape, height).pixels / 255
+
+
+def defocused(image, radius):
+    return ndimage.convolve(image, disc(radius)[(..., *[None] * (image.ndim - 2))], mode="nearest")
+
+
+def stored(image, noise=1.5, dtype=np.uint8):
+    noisy = np.random.default_rng(0).normal(image, noise / 255)
+    return (noisy.clip(0, 1) * np.iinfo(dtype).max).round().astype(dtype)
+
+
+def psnr(pixels, truth):
+    return -10 * np.log10(np.mean((pixels / np.iinfo(pixels.dtype).max - truth) ** 2))
+
+
+def test_defocus_is_undone(model):
+    blurred = stored(defocused(page(), 3))
+    result = restore(blurred, model)
+    assert (result.verdict, result.changed, result.unreliable) == (Verdict.RESTORED, True, ())
+    assert psnr(result.pixels, page()) > psnr(blurred, page()) + 6
+
+
+def test_a_shake_as_long_as_a_letter_is_undone(model, rng):
+    shake = Blurs(gaussian=0, defocus=0, straight_shake=0, defocused_shake=0, in_focus=0, span=(19, 19))
+    blurred = stored(ndimage.convolve(page(), random_kernels(1, rng, shake)[0], mode="nearest"))
+    result = restore(blurred, model)
+    assert result.verdict is Verdict.RESTORED
+    assert psnr(result.pixels, page()) > psnr(blurred, page()) + 7
+
+
+def test_large_text_is_restored_at_a_smaller_scale(model):
+    sharp = page(shape=(800, 900), height=64)
+    blurred = stored(ndimage.gaussian_filter(sharp, 5))
+    result = restore(blurred, model)
+    assert result.verdict is Verdict.RESTORED
+    assert psnr(result.pixels, sharp) > psnr(blurred, sharp) + 5
+
+
+@pytest.mark.parametrize("noise", [0, 4])
+@pytest.mark.parametrize("kind", ["prose", "digits", "blank"])
+def test_a_sharp_page_comes_back_as_it_was(model, kind, noise):
+    pixels = stored(0.9 * (np.ones((200, 200)) if kind == "blank" else page(kind)), noise)
+    result = restore(pixels, model)
+    assert (result.verdict, result.changed) == (Verdict.SHARP, False)
+    np.testing.assert_array_equal(result.pixels, pixels)
+
+
+def test_the_sharp_half_of_a_page_stays_to_the_last_bit(model):
+    sharp = page(shape=(320, 640))
+    pixels = stored(np.hstack([sharp[:, :320], defocused(sharp, 2.5)[:, 320:]]))
+    result = restore(pixels, model)
+    np.testing.assert_array_equal(result.pixels[:, :256], pixels[:, :256])
+    assert psnr(result.pixels[:, 352:], sharp[:, 352:]) > psnr(pixels[:, 352:], sharp[:, 352:]) + 5
+
+
+def test_text_past_reading_is_left_alone_unless_a_guess_is_asked_for(model):
+    pixels = stored(ndimage.gaussian_filter(page("digits"), 7), noise=3)
+    result = restore(pixels, model)
+    assert (result.verdict, result.changed) == (Verdict.UNRELIABLE, False)
+    assert result.unreliable == ((0, 0, 384, 320),)
+    guessed = restore(pixels, model, Settings(guess=True))
+    assert (guessed.verdict, guessed.changed) == (Verdict.UNRELIABLE, True)
+
+
+def test_the_worst_text_sets_the_verdict_and_gets_a_box(model):
+    sharp = page(shape=(720, 384))
+    pixels = stored(
+        np.vstack([defocused(sharp, 2.5)[:540], ndimage.gaussian_filter(sharp, 6)[540:]]), noise=3
+    )
+    result = restore(pixels, model)
+    assert result.verdict is Verdict.UNRELIABLE
+    assert min(top for _, top, _, _ in result.unreliable) > 440
+    np.testing.assert_array_equal(result.pixels[580:660, 64:320], pixels[580:660, 64:320])
+    assert psnr(result.pixels[:440], sharp[:440]) > psnr(pixels[:440], sharp[:440]) + 5
+
+
+@pytest.fixture
+def coloured():
+    """Red ink above black, on cream paper that darkens to one side."""
+    ink = np.where(np.arange(320)[:, None, None] < 160, [0.8, 0.1, 0.1], 0.05)
+    return (ink + (1 - ink) * page()[..., None]) * np.linspace(1, 0.6, 384)[:, None] * [0.95, 0.9, 0.75]
+
+
+def test_ink_paper_and_16_bits_are_kept(model, coloured):
+    result = restore(stored(defocused(coloured, 2.5), dtype=np.uint16), model).pixels
+    assert result.dtype == np.uint16
+    assert len(np.unique(result)) > 10_000
+    for rows in np.s_[:130], np.s_[190:]:
+        for where in page()[rows] < 0.1, page()[rows] == 1:
+            np.testing.assert_allclose(
+                result[rows][where].mean(0) / 65535, coloured[rows][where].mean(0), atol=0.08
+            )
+
+
+def test_clean_makes_paper_white_and_leaves_ink_red(model, coloured):
+    result = restore(stored(coloured), model, Settings(clean=True))
+    assert result.changed
+    assert result.pixels[page() == 1].mean() > 253
+    red, green, _ = result.pixels[:130][page()[:130] < 0.1].mean(axis=0)
+    assert red > 190 > 60 > green
+
+
+def test_faint_pencil_and_a_lone_point_survive(model):
+    sharp = np.vstack([page(), np.ones((200, 384))])
+    sharp[400:402, 60:300], sharp[460:463, 200:203] = 0.88, 0
+    result = restore(stored(defocused(sharp, 2.5)), model).pixels / 255
+    assert result[400:402, 80:280].mean() < 0.94
+    assert result[460:463, 200:203].mean() < 0.5
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (15, 400), (16, 16), (17, 300, 3), (301, 23), (50, 47, 3)])
+@pytest.mark.parametrize("dtype", [np.uint8, np.float32, np.float64])
+def test_any_size_keeps_its_shape_and_type(model, rng, shape, dtype):
+    soft = ndimage.gaussian_filter(rng.random(shape), 1.5)
+    pixels = stored(soft) if dtype == np.uint8 else soft.astype(dtype)
+    result = restore(pixels, model, Settings(clean=True, guess=True))
+    assert (result.pixels.shape, result.pixels.dtype) == (shape, dtype)
+    assert np.isfinite(result.pixels).all()
+    assert (result.verdict is Verdict.SKIPPED) == (min(shape[:2]) < 16)
+
+
+def test_another_model_is_simply_applied(rng):
+    pixels, model = rng.integers(0, 256, (20, 30, 3), np.uint8), Model(small())
+    expected = model(pixels[None, ..., 1:2] / np.float32(255))[0, ..., 0].clip(0, 1) * 255
+    np.testing.assert_allclose(restore(pixels, model).pixels[..., 1], expected, atol=0.51)
+
+
+@pytest.mark.parametrize(
+    ("pixels", "message"),
+    [
+        (np.ones((20, 20, 2)), "H×W or H×W×3"),
+        (np.ones((20, 20), int), "not int64"),
+        (np.full((20, 20), np.nan), "NaN"),
+        (np.full((20, 20), 255.0), "from 0"),
+    ],
+)
+def test_bad_pages_are_refused(model, pixels, message):
+    with pytest.raises(InputError, match=message):
+        restore(pixels, model)
+
+
+@pytest.mark.parametrize("smooth", [False, True])
+def test_enlarging_in_bands_equals_enlarging_at_once(rng, smooth):
+    coarse = rng.random((23, 9), np.float32)
+    bands = [cells.enlarged(coarse, (101, 40), slice(top, top + 16), smooth) for top in range(0, 101, 16)]
+    np.testing.assert_allclose(np.vstack(bands), cells.enlarged(coarse, (101, 40), smooth=smooth), atol=0.03)
