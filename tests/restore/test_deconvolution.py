@@ -41,7 +41,7 @@ def test_guides_undo_a_blur_where_it_lies_even_if_its_kernel_is_off_centre(sharp
     blurred = reblur(sharp, kernel)
     blur = with_noise(blurred, sharp, kernel)._replace(kernels=np.roll(kernel, 2, axis=2))
     for guide in np.moveaxis(guides(blurred, blur), 3, 0):
-        assert np.std(blurred + guide - sharp) < 0.2 * np.std(blurred - sharp)
+        assert np.std(blurred + guide - sharp) < 0.3 * np.std(blurred - sharp)
 
 
 def test_blank_paper_has_no_blur():

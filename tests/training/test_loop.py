@@ -177,7 +177,7 @@ def test_an_enlarging_network_trains(train, rng):
         ({"network": "huge"}, "must be small, large, unet"),
         ({"network": chain([(3, 3, 3, 3)])}, "images of 3 channels, but the data has 1"),
         ({"network": Network([layers.conv("c", (3, 3, 1, 1), pad=0)])}, "makes 14×14×1, but the sharp"),
-        ({"network": unet(), "dataset": lambda n, _: [np.zeros((len(n), 20, 20))] * 2}, "sides 16 divides"),
+        ({"network": unet(), "dataset": lambda n, _: [np.zeros((len(n), 20, 20))] * 2}, "sides 8 divides"),
         ({"network": Network([layers.relu("r")])}, "no weights"),
         ({"network": Model(chain([(3, 3, 1, 1)])), "predicts": "noise"}, "keeps its value range"),
         ({"device": "cuda:99"}, "There is no device cuda:99"),
