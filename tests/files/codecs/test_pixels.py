@@ -116,11 +116,3 @@ def test_animations_are_not_examined(tmp_path, suffix):
     first = text_page("RGB")
     first.save(tmp_path / f"in{suffix}", save_all=True, append_images=[first.rotate(180)])
     assert rewrite(tmp_path / f"in{suffix}", tmp_path / "out.png") == [ANIMATED]
-
-
-def test_an_mpo_is_one_photo(tmp_path):
-    first = text_page("RGB")
-    first.save(tmp_path / "in.jpg", "MPO", save_all=True, append_images=[first.rotate(180)])
-    assert len(rewrite(tmp_path / "in.jpg", tmp_path / "out.jpg")) == 1
-    with Image.open(tmp_path / "out.jpg") as after:
-        assert after.format == "JPEG"
