@@ -11,6 +11,7 @@ from legibly.files.page import ONE_BIT
 from tests.files.samples import add_page, difference, image_stream, marked, rendered, rewrite, text_page
 
 SCAN = "q 96 0 0 64 0 0 cm /Scan Do Q "
+FIGURE = "q 73 0 0 49 11 10 cm /Scan Do Q "
 DIGITAL = "a digital page, not a scan"
 
 
@@ -27,8 +28,26 @@ def scans_of(tmp_path, build):
 
 @pytest.mark.parametrize(
     "content",
-    [SCAN, SCAN + words(30), SCAN + words(500, mode=3), words(500) + SCAN, "q 30 0 0 20 5 5 cm /Scan Do Q"],
-    ids=["plain", "stamp", "OCR over", "OCR under", "small and alone"],
+    [
+        SCAN,
+        SCAN + words(30),
+        SCAN + words(500, mode=3),
+        words(500) + SCAN,
+        "q 30 0 0 20 5 5 cm /Scan Do Q",
+        words(30) + "86 0 0 57 5 6 cm /Scan Do",
+        words(5) + "20 0 0 58 38 5 cm /Scan Do",
+        words(1) + FIGURE,
+    ],
+    ids=[
+        "plain",
+        "stamp",
+        "OCR over",
+        "OCR under",
+        "small and alone",
+        "shrunk for a stamp",
+        "stamped receipt",
+        "pasted on a numbered page",
+    ],
 )
 def test_stamps_and_ocr_layers_do_not_make_a_scan_digital(tmp_path, content):
     (seen,) = scans_of(tmp_path, lambda pdf: add_page(pdf, content, Scan=image_stream(pdf, text_page())))
@@ -44,8 +63,19 @@ def test_stamps_and_ocr_layers_do_not_make_a_scan_digital(tmp_path, content):
         SCAN + words(500),
         SCAN + "0 0 m 5 5 l f " * 600,
         words(9) + "30 0 0 20 5 5 cm /Scan Do",
+        FIGURE + words(40),
+        words(4) + "50 0 0 40 20 10 cm /Scan Do",
     ],
-    ids=["blank", "text", "curves", "text on a picture", "curves on a picture", "text and a logo"],
+    ids=[
+        "blank",
+        "text",
+        "curves",
+        "text on a picture",
+        "curves on a picture",
+        "text and a logo",
+        "figure and caption",
+        "slide",
+    ],
 )
 def test_digital_pages_are_not_examined(tmp_path, content):
     assert (

@@ -42,7 +42,8 @@ class Placement:
 
 @dataclass
 class Layout:
-    area: float
+    width: float
+    height: float
     placements: list[Placement] = field(default_factory=list)
     marks: int = 0  # visible characters and drawn shapes
     inline: float = 0  # the share of the page under images written into the content stream
@@ -59,7 +60,11 @@ class Layout:
             self.marks = 0
 
     def share(self, box: Rectangle) -> float:
-        return box.width * box.height / self.area
+        return box.width * box.height / (self.width * self.height)
+
+    def span(self, box: Rectangle) -> float:
+        """How much of the page's width or height, whichever is more, the box takes."""
+        return max(box.width / self.width, box.height / self.height)
 
 
 @dataclass(frozen=True)
@@ -74,7 +79,7 @@ def layout_of(page: pikepdf.Page) -> Layout:
     box = Rectangle(pikepdf.Array(page.cropbox))
     turned = Matrix().rotated(-int(page.obj.get("/Rotate", 0))) @ Matrix(1, 0, 0, -1, 0, 0)
     corner = turned.transform(box)
-    layout = Layout(max(box.width * box.height, 1))
+    layout = Layout(max(corner.width, 1), max(corner.height, 1))
     forms = 0
 
     def walk(

@@ -11,9 +11,10 @@ from legibly.files.pdf import streams
 from legibly.files.pdf.layout import Layout, Placement
 from legibly.files.raster import TURNS
 
-# A picture that covers this share of the page is a scan, if the page has no more visible characters
-# and drawn shapes than this. A stamp or a page number is a few dozen; a digital page, thousands.
-_SCAN_RULES = ((0.5, 500), (0.15, 60), (0.01, 0))
+# A picture is a scan if it covers this share of the page, spans this much of its width or height, and
+# the page has no more visible characters and drawn shapes than this. A scan is fitted to its page and
+# may be stamped. A figure lies within the margins, and has a caption or a heading.
+_SCAN_RULES = ((0.5, 0.85, 500), (0.15, 0.85, 60), (0.15, 0, 12), (0.01, 0, 0))
 _GAP = 1.0  # points between strips that still count as touching
 
 
@@ -43,10 +44,13 @@ def scans_in(layout: Layout) -> list[Mosaic]:
         elif layout.share(placement.box) > 0:
             pictures.append(_single(placement))
 
-    def is_scan(share: float) -> bool:
-        return any(share >= least and layout.marks <= marks for least, marks in _SCAN_RULES)
+    def is_scan(share: float, span: float = 1) -> bool:
+        return any(
+            share >= area and span >= side and layout.marks <= marks for area, side, marks in _SCAN_RULES
+        )
 
-    scans = [each for each in _joined(_joined(pictures, 0), 1) if is_scan(layout.share(each.box))]
+    mosaics = _joined(_joined(pictures, 0), 1)
+    scans = [each for each in mosaics if is_scan(layout.share(each.box), layout.span(each.box))]
     if scans and bilevel > sum(layout.share(scan.box) for scan in scans) / 2:
         raise Unexamined("a layered scan, whose text is a 1-bit mask")
     if scans:
