@@ -38,3 +38,14 @@ def test_what_is_hidden_under_alpha_is_neither_seen_nor_changed():
     assert raster.visible().tolist() == [[255, 0, 205]]
     changed = raster.showing(np.array([[10, 20, 155]], np.uint8))
     assert changed.samples().tolist() == [[[7, 0], [20, 255], [56, 128]]]
+
+
+@pytest.mark.parametrize("ink", [(0,), (20, 30, 120)])
+def test_text_that_is_drawn_by_alpha_alone_comes_back_at_full_strength(ink):
+    blurred, sharp = (
+        np.array([row], np.uint8)[..., None] for row in ([0, 60, 130, 60, 9], [0, 0, 255, 0, 9])
+    )
+    colour = np.full((1, 5, len(ink)), ink, np.uint8)
+    result = Raster(colour, blurred).showing(Raster(colour, sharp).visible())
+    assert np.array_equal(result.alpha, sharp)
+    assert np.array_equal(result.colour, colour)

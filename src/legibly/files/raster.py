@@ -88,17 +88,30 @@ class Raster:
         visible = np.atleast_3d(visible)
         if self.alpha is None and not self.cmyk:
             return Raster(visible)
-        colour = self.colour.copy()
+        ink = None if self.alpha is None else self._only_ink(self.alpha)
+        colour, alpha = self.colour.copy(), None if self.alpha is None else self.alpha.copy()
         for rows in self._bands():
             wanted = self._to_unit(visible[rows])
             changed = (visible[rows] != self._from_unit(self._seen(rows))).any(axis=2, keepdims=True)
-            if self.alpha is None:
+            if alpha is None:
                 new = _separate(wanted, self._to_unit(self.colour[rows]))
-            else:
-                new = 1 - (1 - wanted) / np.maximum(self._to_unit(self.alpha[rows]), 1e-6)
-                changed &= self.alpha[rows] > 0
+            elif ink is None:
+                new = 1 - (1 - wanted) / np.maximum(self._to_unit(alpha[rows]), 1e-6)
+                changed &= alpha[rows] > 0
+            else:  # under the blurred alpha, no colour could make a stroke dark enough
+                new = self._to_unit(ink)
+                cover = (1 - wanted[..., [ink.argmin()]]) / (1 - new.min())
+                np.copyto(alpha[rows], self._from_unit(cover), where=changed)
             np.copyto(colour[rows], self._from_unit(new), where=changed)
-        return Raster(colour, self.alpha)
+        return Raster(colour, alpha)
+
+    def _only_ink(self, alpha: Pixels) -> Pixels | None:
+        """The one colour of a picture that is drawn by its alpha alone, as cut-out text is."""
+        if alpha.min() == alpha.max():
+            return None
+        ink = self.colour[np.unravel_index(alpha.argmax(), alpha.shape[:2])]
+        alone = all(((self.colour[rows] == ink) | (alpha[rows] == 0)).all() for rows in self._bands())
+        return ink if alone and ink.min() < self.white else None
 
     def _seen(self, rows: slice) -> Pixels:
         colour = self._to_unit(self.colour[rows])
