@@ -6,10 +6,10 @@ import pikepdf
 import pytest
 from PIL import Image
 
-from legibly import __version__
+from legibly import __version__, load
 from legibly.files.codecs import png
 from legibly.jobs import Options, batch, plan, run
-from legibly.restore import Restored, Settings, Verdict
+from legibly.restore import Restored, Settings, Verdict, restore
 from tests.files.samples import add_page, contents, exiftool, image_stream, text_page, write_pages, write_scan
 from tests.jobs.fakes import sharpening_model
 
@@ -43,6 +43,27 @@ def test_bad_files_are_reported_and_the_rest_go_on(tmp_path, model):
     assert [name for name, result in results.items() if result.error] == ["cut.jpg", "empty.pdf", "wide.webp"]
     assert {path.name for path in (tmp_path / "out").iterdir()} == {"a.png", "wide.webp", "z.png"}
     assert contents(folder) == before
+
+
+def test_a_page_that_breaks_the_restoration_does_not_end_the_batch(tmp_path, model, monkeypatch):
+    def fussy(pixels, *_):
+        if pixels.min() == 255:
+            raise RuntimeError("Failed to allocate")
+        return Restored(pixels, Verdict.SHARP, changed=False)
+
+    monkeypatch.setattr(batch, "restore", fussy)
+    results = deblur(write_pages(tmp_path / "in", "blank.png", "z.png"), tmp_path / "out", model)
+    assert "blank.png: the page could not be restored (Failed to allocate)" in str(results["blank.png"].error)
+    assert list(contents(tmp_path / "out")) == ["z.png"]
+
+
+@pytest.mark.parametrize("clean", [False, True])
+def test_a_tiny_image_is_skipped_with_the_reason_and_copied(tmp_path, monkeypatch, clean):
+    monkeypatch.setattr(batch, "restore", restore)
+    text_page(size=(40, 15)).save(source := tmp_path / "a.png")
+    (result,) = deblur(source, None, load(), settings=Settings(clean=clean)).values()
+    assert (result.verdict, result.pages[0].reason) == ("skipped", "too small to hold a letter")
+    assert result.output.read_bytes() == source.read_bytes()
 
 
 def test_a_folder_that_cannot_be_written_fails_before_the_network_runs(tmp_path, model, restored):

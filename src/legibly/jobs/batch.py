@@ -63,3 +63,5 @@ def _restore(step: Step, model: Model, options: Options) -> list[Restored] | Leg
         return error
     except MemoryError:
         return InputError("there is not enough memory for a page of this size.")
+    except Exception as error:  # OpenCV has its own for lack of memory, and none may end the batch
+        return InputError(f"the page could not be restored ({str(error).strip().rstrip('.')}).")

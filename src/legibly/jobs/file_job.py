@@ -124,11 +124,11 @@ class FileJob:
     def _put_back(self, step: Step, restored: Sequence[Restored]) -> None:
         pairs = list(zip(step.scans, restored, strict=True))
         boxes = tuple(scan.on_page(box) for scan, each in pairs for box in each.unreliable)
-        self.pages[step.number] = PageResult(
-            step.number, Verdict.worst(each.verdict for each in restored), "", boxes
-        )
+        verdict = Verdict.worst(each.verdict for each in restored)
+        reason = "too small to hold a letter" if verdict is Verdict.SKIPPED else ""
+        self.pages[step.number] = PageResult(step.number, verdict, reason, boxes)
         for scan, each in pairs:
-            if each.changed and not self.options.check:
+            if each.changed and each.verdict is not Verdict.SKIPPED and not self.options.check:
                 scan.put_back(each.pixels)
                 self.changed = True
 
