@@ -1,10 +1,11 @@
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageOps
 
 import legibly
 from legibly.errors import InputError, OutputError
 from legibly.files.images import read_pixels
+from legibly.jobs import single
 from tests.files.samples import SRGB, difference, exiftool, look, marked, text_page, write_pages, write_scan
 
 pytestmark = pytest.mark.usefixtures("restored")
@@ -50,6 +51,21 @@ def test_an_image_comes_back_with_its_mode_and_info(model, mode):
 def test_what_is_no_image_is_refused(model, image, message):
     with pytest.raises(InputError, match=message):
         legibly.deblur(image, model)
+
+
+def test_a_photo_taken_sideways_is_restored_upright_as_its_file_is(tmp_path, model):
+    tags = Image.Exif()
+    tags[274] = 6
+    text_page("RGB").rotate(90, expand=True).save(tmp_path / "in.png", exif=tags)
+    with Image.open(tmp_path / "in.png") as image:
+        result = legibly.deblur(image, model)
+    assert np.array_equal(ImageOps.exif_transpose(result), marked(np.asarray(text_page("RGB"))))
+
+
+def test_the_shipped_model_is_loaded_once(monkeypatch):
+    legibly.deblur(text_page())
+    monkeypatch.setattr(single, "load", lambda *_: pytest.fail("loaded again"))
+    legibly.deblur(text_page())
 
 
 def test_a_file_comes_back_with_its_verdicts_or_raises(tmp_path, model):

@@ -2,12 +2,19 @@
 
 import io
 import struct
+from collections.abc import Mapping
+from typing import Any
 
 from legibly.files import ifd
 from legibly.files.raster import TURNS
 
 PREFIX = b"Exif\0\0"
 ORIENTATION = 274
+
+
+def block_in(info: Mapping[Any, Any]) -> bytes:
+    """The block in the `info` of an image that Pillow or libheif opened."""
+    return (info.get("exif") or b"").removeprefix(PREFIX)
 
 
 def parse(exif: bytes) -> ifd.Directory:

@@ -1,14 +1,17 @@
 """One image or one file, for callers in Python."""
 
 import os
+from functools import cache
 from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
 from legibly.errors import InputError
+from legibly.files import exif
+from legibly.files.image_file import scan_of
 from legibly.files.limits import check_size
 from legibly.files.opening import decoding
-from legibly.files.raster import Pixels, Raster
+from legibly.files.raster import Pixels, Raster, as_stored
 from legibly.jobs.batch import run
 from legibly.jobs.options import Options
 from legibly.jobs.planning import PathLike, plan
@@ -47,7 +50,8 @@ def deblur(
         return image.copy()
     with decoding("The image"):
         raster = from_pillow(image)
-    result = to_pillow(_deblur_raster(raster, _as_model(model), settings))
+    orientation = exif.orientation(exif.parse(exif.block_in(image.info)))
+    result = to_pillow(_deblur_raster(raster, _as_model(model), settings, orientation))
     result.info = {key: value for key, value in image.info.items() if key != "transparency"}
     return result
 
@@ -78,7 +82,14 @@ def deblur_file(
 
 
 def _as_model(model: Model | PathLike | None) -> Model:
-    return load(model) if model is None or isinstance(model, str | os.PathLike) else model
+    if model is None:
+        return _shipped()
+    return load(model) if isinstance(model, str | os.PathLike) else model  # a file may change between calls
+
+
+@cache
+def _shipped() -> Model:
+    return load()
 
 
 def _deblur_array(array: Pixels, model: Model, settings: Settings) -> Pixels:
@@ -101,5 +112,6 @@ def _deblur_array(array: Pixels, model: Model, settings: Settings) -> Pixels:
     return np.where(result == samples, array, result).astype(array.dtype, copy=False)
 
 
-def _deblur_raster(raster: Raster, model: Model, settings: Settings) -> Raster:
-    return raster.showing(restore(raster.visible(), model, settings).pixels)
+def _deblur_raster(raster: Raster, model: Model, settings: Settings, orientation: int = 1) -> Raster:
+    restored = restore(scan_of(raster, orientation), model, settings)
+    return raster.showing(as_stored(restored.pixels, orientation))

@@ -12,7 +12,7 @@ from legibly.files.raster import Raster
 
 def read(file: BinaryIO) -> list[Page]:
     image = pi_heif.open_heif(file, convert_hdr_to_8bit=False)
-    block = (image.info.get("exif") or b"").removeprefix(exif.PREFIX)
+    block = exif.block_in(image.info)
     # libheif turns the pixels upright, so the orientation in EXIF must not be applied again.
     page = Page(
         image.size,

@@ -39,7 +39,7 @@ def to_pillow(raster: Raster) -> Image.Image:
 
 def page_of(image: Image.Image) -> Page:
     """The page that an opened, not yet decoded image describes."""
-    block = (image.info.get("exif") or b"").removeprefix(exif.PREFIX)
+    block = exif.block_in(image.info)
     tags, dpi = exif.parse(block), image.info.get("dpi", (0, 0))
     return Page(
         image.size,
