@@ -11,7 +11,10 @@ import sys
 import pytest
 from PIL import Image
 
+from legibly.cli.deblur import _notes
+from legibly.jobs import FileResult, PageResult
 from legibly.network import save
+from legibly.restore import Verdict
 from tests.files.samples import contents, look, text_page, write_pages
 from tests.jobs.fakes import sharpening_model
 
@@ -130,3 +133,13 @@ def test_a_batch_that_is_stopped_leaves_whole_files_and_can_be_resumed(command, 
     assert 0 < sum(row["earlier"] for row in rows) == len(stopped) < 300
     assert len(set(contents(tmp_path / "out").values())) == 1
     assert contents(folder) == before
+
+
+def test_many_unreliable_regions_are_counted_and_not_listed(tmp_path):
+    pages = (
+        PageResult(page, Verdict.UNRELIABLE, "", ((1, 2, 3, 4),) * boxes) for page, boxes in [(1, 1), (2, 90)]
+    )
+    assert _notes(FileResult(tmp_path, None, tuple(pages))) == [
+        "page 1: too blurred to trust in (1, 2, 3, 4)",
+        "page 2: too blurred to trust in 90 regions, which --json lists",
+    ]

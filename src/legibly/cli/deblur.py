@@ -65,8 +65,7 @@ def deblur(
     if output == PIPE and not check and (as_json or sys.stdout.isatty()):
         raise InputError("Standard output is taken by --json or is a terminal. Name an output with -o.")
     warnings.filterwarnings("ignore", module="PIL")  # about damaged EXIF, which is carried over as it is
-    if threads:
-        network.set_threads(threads)
+    network.set_threads(threads)
 
     verdicts: Counter[str] = Counter()
     files, earlier, done = 0, 0, 0.0
@@ -135,7 +134,8 @@ def _notes(result: "FileResult") -> list[str]:
     """What a person should know about single pages. Pages with the same note share a line."""
     pages: dict[str, list[str]] = {}
     for page in result.pages:
-        boxes = ", ".join(map(str, page.unreliable))
+        count = len(page.unreliable)
+        boxes = ", ".join(map(str, page.unreliable)) if count <= 3 else f"{count} regions, which --json lists"
         if note := page.reason or (boxes and f"too blurred to trust in {boxes}"):
             pages.setdefault(note, []).append(str(page.page))
     if len(result.pages) == 1:

@@ -4,11 +4,11 @@ import signal
 import sys
 import threading
 import warnings
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from legibly.cli.models import SHIPPED, Threads, open_model
 from legibly.web.limits import Limits
 
 
@@ -18,14 +18,14 @@ def serve(
     ] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8437,
     browser: Annotated[bool, typer.Option(help="Open the page in a browser.")] = True,
-    model: Annotated[Path | None, typer.Option(help="A model file. Default: the shipped model.")] = None,
+    model: Annotated[str, typer.Option(help="A model file or a run's folder.")] = SHIPPED,
     max_upload: Annotated[
         int, typer.Option(min=1, metavar="MB", help="The largest file to take.")
     ] = Limits.upload_megabytes,
     keep: Annotated[
         int, typer.Option(min=1, max=10**6, metavar="MINUTES", help="How long results are kept.")
     ] = Limits.keep_minutes,
-    threads: Annotated[int | None, typer.Option(min=1, help="Default: one for each core.")] = None,
+    threads: Threads = None,
 ) -> None:
     """Deblur on a page in the browser."""
     from legibly import network
@@ -33,7 +33,7 @@ def serve(
 
     warnings.filterwarnings("ignore", module="PIL")  # about damaged EXIF, which is carried over as it is
     network.set_threads(threads)
-    server = Server(network.load(model), Limits(max_upload, keep), host, port)
+    server = Server(open_model(model), Limits(max_upload, keep), host, port)
     # Closing the terminal must delete the uploads too. Under nohup it is ignored, and stays so.
     if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) is signal.SIG_DFL:
         signal.signal(signal.SIGHUP, server.handle_exit)
