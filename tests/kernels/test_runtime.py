@@ -1,8 +1,11 @@
 """Compiling, caching and threads."""
 
+import copy
 import os
 import subprocess
 import sys
+import threading
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -11,13 +14,14 @@ import numpy as np
 import pytest
 
 from legibly.blocks import conv, conv_backward
+from legibly.errors import InputError
 from legibly.kernels import compiler, target, winograd
 from legibly.kernels.choice import winograd_scheme
 from legibly.kernels.convolution import convolve
 from legibly.kernels.images import Image, Output, Window
 from legibly.kernels.pool import in_parallel, set_threads
-from legibly.kernels.program import Program
-from legibly.kernels.values import Pointer
+from legibly.kernels.program import Call, Program
+from legibly.kernels.values import Pointer, Vector
 
 SAME = Window((3, 3), offset=(1, 1))
 CONVOLVE = """
@@ -131,3 +135,55 @@ def test_the_caller_keeps_its_denormals():
     tiny = np.full((1, 1, 1, 1), 1e-40, np.float32)
     conv(tiny, tiny)
     assert (tiny * np.float32(2)).item() > 0
+
+
+def test_an_edited_kernel_from_elsewhere_is_compiled_again(monkeypatch, tmp_path):
+    monkeypatch.setenv("LEGIBLY_CACHE", str(tmp_path))
+    x = np.zeros(1, np.float32)
+    for number in 2, 3:
+        fill = compiler.kernel(lambda work, x: x.store(Vector.full(number), 1))  # noqa: B023
+        program = Program()
+        program.add(Call(fill(Pointer(x)), 1))
+        program.run()
+        assert x == number
+
+
+def test_a_program_cannot_be_copied():
+    with pytest.raises(TypeError, match="addresses"):
+        copy.deepcopy(Program())
+
+
+def test_a_busy_worker_keeps_no_finished_call_in_memory(restore_threads):
+    set_threads(2)
+    busy, finished = threading.Event(), threading.Event()
+
+    def task(index):
+        if index:
+            busy.set()
+            return finished.wait(60)
+        busy.wait(60)
+        y = weakref.ref(conv(np.ones((1, 66, 66, 32), "f"), np.ones((3, 3, 32, 32), "f")).base)
+        is_freed = y() is None
+        finished.set()
+        return is_freed
+
+    assert in_parallel(task, 2) == [True, True]
+
+
+def test_a_thread_may_go_on_after_the_main_one_has_ended():
+    script = """
+import threading
+from legibly.kernels.pool import in_parallel, set_threads
+set_threads(2)
+def late():
+    threading.main_thread().join()
+    print(*in_parallel(lambda _: total(), 2))
+threading.Thread(target=late).start()
+"""
+    assert python("-c", CONVOLVE + script).stdout == "288.0\n288.0 288.0\n"
+
+
+@pytest.mark.parametrize("count", [0, 1.5, "2"])
+def test_a_bad_number_of_threads_is_refused(count):
+    with pytest.raises(InputError, match="1 or more"):
+        set_threads(count)

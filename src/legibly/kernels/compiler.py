@@ -56,11 +56,11 @@ def kernel(function: Callable[Concatenate[Work, P], None]) -> Callable[P, Bound]
     def bind(*arguments: Any) -> Bound:
         words: list[int] = []
         arrays: list[tuple[int, np.ndarray]] = []
-        key = (function.__module__, function.__name__, _flatten(arguments, words, arrays))
+        key = function, _flatten(arguments, words, arrays)
         if key not in _addresses:
             with _lock:
                 if key not in _addresses:
-                    _addresses[key] = _load(repr(key), lambda name: trace(function, arguments, name))
+                    _addresses[key] = _load(function, arguments, key[1])
         return Bound(_addresses[key], words, arrays)
 
     return bind  # type: ignore[return-value]
@@ -134,8 +134,11 @@ def machine_code(module: ir.Module, machine: llvm.TargetMachine) -> bytes:
     return machine.emit_object(parsed)
 
 
-def _load(key: str, traced: Callable[[str], ir.Module]) -> int:
+def _load(function: Callable[..., None], arguments: tuple[Any, ...], constants: tuple[Any, ...]) -> int:
     """The address of a kernel, which is compiled unless the disk has it from an earlier run."""
+    key = repr((function.__module__, function.__name__, constants))
+    if not function.__module__.startswith("legibly.kernels."):  # the fingerprint would miss an edit to it
+        key += str(trace(function, arguments, "kernel"))
     name = "kernel_" + hashlib.sha256(_fingerprint() + key.encode()).hexdigest()[:32]
     path = Path(os.environ.get("LEGIBLY_CACHE") or user_cache_path("legibly")) / name
     stored = b""
@@ -144,7 +147,7 @@ def _load(key: str, traced: Callable[[str], ir.Module]) -> int:
     checksum, code = stored[:32], stored[32:]
     if hashlib.sha256(code).digest() != checksum:
         _announce()
-        code = machine_code(traced(name), _machine())
+        code = machine_code(trace(function, arguments, name), _machine())
         with suppress(OSError):  # without a cache we are slower to start, and no less right
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(hashlib.sha256(code).digest() + code)

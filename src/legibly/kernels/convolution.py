@@ -63,12 +63,10 @@ def input_gradient(
     height, width, channels, count = filters.shape
     flipped = allocate(height, width, count, channels)
     calls = [moves.transpose(filters, flipped, flip=True)]
-    for phase in np.ndindex(window.stride):
+    for phase in np.ndindex(*map(min, window.stride, dx.image.shape[1:3])):
         part = Output._make(
             _phase(item, phase, window.stride) if isinstance(item, Image) else item for item in dx
         )
-        if 0 in part.image.shape:
-            continue
         (rows, top, down), (columns, left, across) = (
             _phase_taps(window, axis, phase[axis]) for axis in (0, 1)
         )

@@ -3,7 +3,8 @@
 import functools
 import os
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from numbers import Integral
 from typing import TypeVar
 
 from legibly.errors import InputError
@@ -15,9 +16,9 @@ _chosen: int | None = None
 def set_threads(count: int | None) -> None:
     """Use `count` threads from now on. `None` means one for each CPU that the process may use."""
     global _chosen
-    if count is not None and count < 1:
-        raise InputError(f"The number of threads must be 1 or more, not {count}.")
-    _chosen = count
+    if count is not None and not (isinstance(count, Integral) and count >= 1):
+        raise InputError(f"The number of threads must be 1 or more, not {count!r}.")
+    _chosen = count and int(count)
 
 
 def thread_count() -> int:
@@ -26,9 +27,12 @@ def thread_count() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def workers() -> ThreadPoolExecutor:
-    """All threads but the caller's."""
-    return _workers(max(thread_count() - 1, 1))
+def offer(task: Callable[[], T]) -> Future[T]:
+    """Queue `task` for a worker. None may ever come, so the caller must be able to do without."""
+    try:
+        return _workers(max(thread_count() - 1, 1)).submit(task)
+    except RuntimeError:  # the main thread has ended, and the workers with it
+        return Future()
 
 
 @functools.cache
@@ -47,7 +51,7 @@ def in_parallel(task: Callable[[int], T], count: int) -> list[T]:
     """
     if count == 1:
         return [task(0)]
-    futures = [workers().submit(task, index) for index in range(1, count)]
+    futures = [offer(functools.partial(task, index)) for index in range(1, count)]
     try:
         results = [task(0)]
         return results + [task(i) if f.cancel() else f.result() for i, f in enumerate(futures, start=1)]

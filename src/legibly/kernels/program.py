@@ -7,14 +7,14 @@ import sys
 import threading
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn
 
 import numpy as np
 from llvmlite import ir
 
 from legibly.kernels.compiler import SIGNATURE, Bound, Work, kernel
 from legibly.kernels.control import Variable, repeat_while
-from legibly.kernels.pool import workers
+from legibly.kernels.pool import offer
 from legibly.kernels.values import I64, POINTER, Int, Pointer, tracing
 
 # A piece of work is five words: code, arguments, first item, end item, and how many pieces precede it.
@@ -44,6 +44,9 @@ class Program:
         self._arguments: dict[int, tuple[Bound, ctypes.Array[ctypes.c_int64]]] = {}
         self._table: ctypes.Array[ctypes.c_int64] | None = None
         self._scratch = 0
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("A program holds the addresses of its arrays, so it cannot be copied or pickled.")
 
     def add(self, *calls: Call) -> None:
         for call in calls:
@@ -92,14 +95,16 @@ class Program:
         execute, pause = _executor()
         counters = (ctypes.c_int64 * 16)()
         words = (ctypes.c_int64 * 3)(ctypes.addressof(self._table), ctypes.addressof(counters), pause)
-        count = len(self._pieces) // _PIECE
+        count, unfinished = len(self._pieces) // _PIECE, [(self, counters)]
 
-        def take_part(keep: object = (self, counters)) -> None:  # a late worker still reads those
-            execute(words, 0, count, _scratch(self._scratch))
+        def take_part() -> None:
+            for program, _ in unfinished.copy():  # which keeps both alive while the machine code reads them
+                execute(words, 0, count, _scratch(program._scratch))
 
         for _ in range(self.threads - 1):
-            workers().submit(take_part)
+            offer(take_part)
         take_part()
+        unfinished.clear()  # offers that wait behind a busy worker must not hold on to the arrays
 
 
 def aligned(*shape: int) -> np.ndarray:
