@@ -58,6 +58,10 @@ def test_conv_with_random_strides_dilation_and_padding(seed):
     assert_conv_agrees(rng, (2, *sides), (*size, *CHANNELS[seed % len(CHANNELS)]), stride, pad, dilation)
 
 
+def test_conv_with_a_stride_beyond_the_image(rng):
+    assert_conv_agrees(rng, (1, 2, 3), (1, 1, 1, 1), stride=(1024, 1024))
+
+
 @pytest.fixture(params=[(1, 1, 1, 1), (2, 5, 7, 3), (3, 17, 23, 19)], ids=str)
 def shape(request):
     return request.param

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from legibly import blocks
 from legibly.blocks import add, conv, conv_backward, depth_to_space, l2_loss, max_pool, relu
 from legibly.errors import InputError
 
@@ -27,6 +28,17 @@ X, W, B = np.ones((1, 5, 5, 2), np.float32), np.ones((3, 3, 2, 4), np.float32), 
         (lambda: depth_to_space(X), "multiple of 4 channels"),
         (lambda: add(X, X[..., :1]), "equal shapes"),
         (lambda: l2_loss(X, X[..., :1]), "must be the same"),
+        (lambda: l2_loss(X.astype(np.uint8), X.astype(np.uint8)), "x must be float32 or float64"),
+        (lambda: blocks.l1_loss_backward(X, X.tolist()), "r must be a NumPy array"),
+        (lambda: conv(X, W, B, pad=True), "pad must be"),
+        (lambda: relu(X, leak="small"), "leak must be a number"),
+        (lambda: blocks.relu_backward(X, X, leak=np.nan), "leak must be a number"),
+        (lambda: depth_to_space(X, (2, 2)), "factor must be a whole number"),
+        (lambda: blocks.depth_to_space_backward(X[0], X), "x must be N×H×W×C"),
+        (lambda: blocks.space_to_depth_backward(X, None), "dy must be a NumPy array"),
+        (lambda: blocks.add_backward(X, X, 1), "dy must be a NumPy array"),
+        (lambda: blocks.concatenate(), "at least one input"),
+        (lambda: blocks.concatenate_backward(X[0], X), "input 1 must be N×H×W×C"),
     ],
 )
 def test_bad_arguments_are_named(call, message):

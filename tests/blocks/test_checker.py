@@ -48,3 +48,8 @@ def test_an_output_that_is_not_one_number_is_refused(rng):
 def test_a_derivative_of_the_wrong_shape_is_named(rng):
     with pytest.raises(InputError, match="total returns a derivative of a single number"):
         check_block(Block("total", np.sum, lambda x, dy: dy), rng.standard_normal(IMAGES))
+
+
+def test_an_argument_of_none_is_passed_over(rng):
+    checks = check_block(blocks.CONV, rng.standard_normal(IMAGES), rng.standard_normal((3, 3, 4, 2)), None)
+    assert [check.error < 1e-6 for check in checks] == [True, True]

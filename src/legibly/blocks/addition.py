@@ -14,6 +14,7 @@ def add(a: Array, b: Array) -> Array:
 
 def add_backward(a: Array, b: Array, dy: Array) -> tuple[Array, Array]:
     """Both receive `dy` as it is."""
+    require_floats(a=a, b=b, dy=dy)
     require_shape("dy", dy, _geometry(a.shape, b.shape).shape)
     return dy, dy
 

@@ -1,8 +1,9 @@
 """A block is two functions: what it computes, and how derivatives pass back through it."""
 
+import pkgutil
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, SupportsIndex
 
 from legibly.blocks.checks import Array, Shape, describe_shape
 from legibly.errors import InputError
@@ -32,6 +33,14 @@ class Block:
     forward: Callable[..., Any]
     backward: Callable[..., Any]
     geometry: Callable[..., Geometry] | None = None
+
+    def __reduce_ex__(self, protocol: SupportsIndex) -> str | tuple[Any, ...]:
+        """Built-in blocks are recognised by identity, so a copy of one is the block itself."""
+        from legibly.blocks import BUILT_IN  # which imports this module
+
+        if BUILT_IN.get(self.name) is self:
+            return pkgutil.resolve_name, (f"legibly.blocks:{self.name.upper()}",)
+        return super().__reduce_ex__(protocol)
 
     def derivatives(self, arguments: list[Array], dy: Array, options: dict[str, Any]) -> list[Array]:
         """The result of `backward`, as a list whose shapes have been checked."""

@@ -79,4 +79,5 @@ def check_block(block: Block, *arguments: Array, seed: int = 0, **options: Any) 
         return lambda x: (p * block.forward(*before, x, *after, **options)).sum()
 
     derivatives = block.derivatives(list(arguments), p, options)
-    return [check_gradient(projected(i), arguments[i], dx) for i, dx in enumerate(derivatives)]
+    pairs = enumerate(zip(arguments, derivatives, strict=False))
+    return [check_gradient(projected(i), x, dx) for i, (x, dx) in pairs if x is not None]

@@ -1,5 +1,7 @@
 """Concatenation: y has the channels of the first input, then those of the second, and so on."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from legibly.blocks.block import Block, Geometry
@@ -9,16 +11,23 @@ from legibly.errors import InputError
 
 def concatenate(*inputs: Array) -> Array:
     """Join batches of equally large images along their channels."""
-    require_images(**{f"input {number}": x for number, x in enumerate(inputs, start=1)})
-    _geometry(*(x.shape for x in inputs))
+    _checked(inputs)
     return np.concatenate(inputs, axis=3)
 
 
 def concatenate_backward(*arguments: Array) -> tuple[Array, ...]:
     """Takes the inputs and then `dy`. Each input receives its own channels of `dy`."""
     *inputs, dy = arguments
-    require_shape("dy", dy, _geometry(*(x.shape for x in inputs)).shape)
+    require_images(dy=dy)
+    require_shape("dy", dy, _checked(inputs).shape)
     return tuple(np.split(dy, np.cumsum([x.shape[3] for x in inputs[:-1]], dtype=int), axis=3))
+
+
+def _checked(inputs: Sequence[Array]) -> Geometry:
+    if not inputs:
+        raise InputError("A concatenation needs at least one input.")
+    require_images(**{f"input {number}": x for number, x in enumerate(inputs, start=1)})
+    return _geometry(*(x.shape for x in inputs))
 
 
 def _geometry(*shapes: Shape) -> Geometry:

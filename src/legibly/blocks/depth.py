@@ -20,6 +20,7 @@ def depth_to_space(x: Array, factor: int = 2) -> Array:
 
 
 def depth_to_space_backward(x: Array, dy: Array, factor: int = 2) -> Array:
+    require_images(x=x, dy=dy)
     require_shape("dy", dy, _widened(x.shape, factor).shape)
     return space_to_depth(dy, factor)
 
@@ -32,6 +33,7 @@ def space_to_depth(x: Array, factor: int = 2) -> Array:
 
 
 def space_to_depth_backward(x: Array, dy: Array, factor: int = 2) -> Array:
+    require_images(x=x, dy=dy)
     require_shape("dy", dy, _deepened(x.shape, factor).shape)
     return depth_to_space(dy, factor)
 

@@ -1,22 +1,33 @@
 """Rectified linear unit: y = x where x is positive, and `leak` times x elsewhere."""
 
+import math
+from numbers import Real
+
 import numpy as np
 
 from legibly.blocks.block import Block, Geometry
-from legibly.blocks.checks import Array, require_floats, require_shape
+from legibly.blocks.checks import Array, Shape, require_floats, require_shape
+from legibly.errors import InputError
 
 
 def relu(x: Array, leak: float = 0) -> Array:
     """Keep the positive part of every element. A `leak` above zero makes it a leaky ReLU."""
     require_floats(x=x)
+    _geometry(x.shape, leak)
     return np.where(x > 0, x, x * float(leak)) if leak else np.maximum(x, 0)
 
 
 def relu_backward(x: Array, dy: Array, leak: float = 0) -> Array:
     """Pass `dy` on where `x` was positive."""
     require_floats(x=x, dy=dy)
-    require_shape("dy", dy, x.shape)
+    require_shape("dy", dy, _geometry(x.shape, leak).shape)
     return np.where(x > 0, dy, dy * float(leak)) if leak else dy * (x > 0)
 
 
-RELU = Block("relu", relu, relu_backward, lambda x, leak=0: Geometry(x))
+def _geometry(x: Shape, leak: float = 0) -> Geometry:
+    if not (isinstance(leak, Real) and math.isfinite(leak)):
+        raise InputError(f"leak must be a number, not {leak!r}.")
+    return Geometry(x)
+
+
+RELU = Block("relu", relu, relu_backward, _geometry)

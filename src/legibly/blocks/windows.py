@@ -23,12 +23,11 @@ def expand(name: str, value: Sizes, count: int, least: int) -> tuple[int, ...]:
     ):
         return value
     numbers = np.ravel(np.array(value, object)).tolist()
-    if len(numbers) not in {1, 2, count} or not all(
-        isinstance(n, int | np.integer) and least <= n <= LARGEST for n in numbers
+    if len(numbers) not in {1, min(2, count), count} or not all(
+        np.issubdtype(type(n), np.integer) and least <= n <= LARGEST for n in numbers
     ):
-        raise InputError(
-            f"{name} must be whole numbers from {least} to {LARGEST}, one or {count} of them, not {value!r}."
-        )
+        wanted = "a whole number" if count == 1 else f"one or {count} whole numbers"
+        raise InputError(f"{name} must be {wanted} from {least} to {LARGEST}, not {value!r}.")
     return tuple(np.repeat(numbers, count // len(numbers)).tolist())
 
 
