@@ -1,11 +1,15 @@
 """Fused, rolling and tiled passes against plain evaluation in float64."""
 
+import copy
+import pickle
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 
-from legibly.blocks import L1_LOSS, L2_LOSS, Block
+from legibly.blocks import ADD, BUILT_IN, L1_LOSS, L2_LOSS, Block, Geometry
+from legibly.errors import InputError
+from legibly.kernels.images import Window
 from legibly.network import (
     Gradients,
     Layer,
@@ -164,6 +168,45 @@ def test_a_users_block_sees_the_whole_image_and_gets_its_gradients(rng):
     assert gradients["centre.gain"] == pytest.approx(np.abs(x - x.mean()).mean(), rel=1e-4)
 
 
-def test_a_network_without_padding_gives_a_smaller_image(rng):
-    network, x = Network([layers.conv("a", (5, 3, 1, 2), pad=0)]), rng.random((1, 20, 400, 1), np.float32)
+@pytest.mark.parametrize("pad", [0, 4])
+def test_padding_may_shrink_or_grow_the_image(rng, pad):
+    network, x = Network([layers.conv("a", (5, 3, 1, 2), pad=pad)]), rng.random((1, 20, 400, 1), np.float32)
     assert_close(Model(network, AS_IS)(x), evaluate(network, x.astype(float)).output)
+
+
+def test_an_enlarged_image_loses_only_what_came_from_padding(rng):
+    conv = layers.conv("a", (3, 1, 1, 16), stride=2, pad=0)
+    network, x = Network([conv, layers.depth_to_space("out", 4)]), rng.random((1, 20, 9, 1), np.float32)
+    assert_close(Model(network, AS_IS)(x), evaluate(network, x.astype(float)).output[:, :, :18])
+
+
+def test_a_residual_of_another_size_is_refused():
+    model = Model(Network([layers.conv("a", (5, 3, 1, 2), pad=0)]), Preprocessing(predicts="residual"))
+    with pytest.raises(InputError, match="makes 1×1×1×2 of 1×5×3×1"):
+        model(np.ones((1, 5, 3, 1), np.float32))
+
+
+def test_tiles_do_not_cut_across_the_stride_of_a_users_block(rng):
+    def geometry(x):
+        return Geometry((x[0], -(-x[1] // 2), -(-x[2] // 2), 4), Window((1, 1), stride=(2, 2)))
+
+    sample = Block("sample", lambda x: x[:, ::2, ::2].repeat(4, 3), None, geometry)
+    network = Network([Layer("a", sample), layers.depth_to_space("out")])
+    x = rng.random((1, 4, 1030, 1), np.float32)
+    np.testing.assert_array_equal(Model(network, AS_IS)(x), evaluate(network, x).output)
+
+
+def test_an_addition_may_take_a_weight(rng):
+    x, offset = rng.random((2, 1, 4, 4, 1), np.float32)
+    assert_close(Model(Network([Layer("a", ADD, weights={"offset": offset})]), AS_IS)(x), x + offset)
+
+
+@pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda thing: pickle.loads(pickle.dumps(thing))])
+def test_copies_of_things_in_use_give_the_same_results(rng, duplicate):
+    first, second = rng.random((2, 1, 32, 16, 1), np.float32)
+    model, gradients = Model(small()), Gradients(small().with_loss(L2_LOSS))
+    model(first), gradients(first, first)
+    assert all(duplicate(block) is block for block in BUILT_IN.values())
+    np.testing.assert_equal(duplicate(model)(second), model(second))
+    np.testing.assert_equal(Model(duplicate(small()))(second), model(second))
+    np.testing.assert_equal(duplicate(gradients)(second, first), gradients(second, first))

@@ -109,3 +109,24 @@ def test_any_change_to_the_description_is_refused_or_gives_a_model_that_runs(rng
         except InputError:
             refused += 1
     assert 100 < refused < 400
+
+
+@pytest.mark.parametrize(
+    ("parts", "message"),
+    [
+        ([Layer("a", Block("relu", np.tanh, None))], "'relu' is taken"),
+        ([Layer("a", Block("f", np.sin, None)), Layer("b", Block("f", np.cos, None))], "'f' is taken"),
+        ([Layer("a", Block("f", lambda x, f: f(x), None), options={"f": np.sin})], "options must be"),
+    ],
+)
+def test_a_model_that_would_not_come_back_is_not_saved(path, parts, message):
+    before = path.read_bytes()
+    with pytest.raises(InputError, match=message):
+        save(Model(Network(parts)), path)
+    assert path.read_bytes() == before
+
+
+def test_a_model_for_pages_must_take_guides_and_give_its_doubt(path):
+    save(Model(small(3), Preprocessing(predicts="residual", restores=True)), path)
+    with pytest.raises(InputError, match="reads 3 channels and writes 2"):
+        load(path)

@@ -1,5 +1,7 @@
 """The loss of a batch and its gradients, with the images shared out among the threads."""
 
+from typing import Any
+
 import numpy as np
 
 from legibly.blocks.checks import Array, Shape, require_finite, require_images
@@ -18,7 +20,7 @@ class Gradients:
 
     Both are sums over the batch, times `scale`. The loss must be such a sum, as it is called on a few
     images at a time. The weights may be changed in place between calls. Gradients are named as in
-    `network.weights`, and the next call overwrites them.
+    `network.weights`, and the next call overwrites them, so each calling thread needs its own `Gradients`.
     """
 
     def __init__(self, network: Network, fuse: bool = True) -> None:
@@ -31,6 +33,9 @@ class Gradients:
         self._has_kernels = has_kernels(self._body) and plain_loss and bool(network.weights)
         self._names = list(network.weights)
         self._workers: list[_Worker] = []
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Gradients, (self.network, self._fuse)  # a copy compiles passes of its own
 
     def __call__(self, x: Array, label: Array, scale: float = 1) -> tuple[float, dict[str, Array]]:
         require_images(x=x, label=label)
@@ -74,9 +79,8 @@ class Gradients:
         passes.forward.run()
         with np.errstate(all="ignore"):  # a run that diverges shows in the loss
             loss = float(block.forward(passes.output, label, **options))
-            passes.dy[...] = block.derivatives([passes.output, label], np.array(scale, np.float32), options)[
-                0
-            ]
+            derivatives = block.derivatives([passes.output, label], np.array(scale, np.float32), options)
+        passes.dy[...] = derivatives[0]
         passes.backward.run()
         return loss
 

@@ -60,6 +60,11 @@ class Preprocessing:
         """The result in 0..1. A residual belongs to the first channels of `x`, if that has more."""
         if self.predicts == "image":
             return (output - float(self.value_range[0])) / self._scale
+        if x.shape[:-1] != output.shape[:-1] or 1 < x.shape[-1] < output.shape[-1]:
+            raise InputError(
+                f"The network makes {describe_shape(output.shape)} of {describe_shape(x.shape)}, "
+                f"so its output cannot be that image's {self.predicts}."
+            )
         return x[..., : output.shape[-1]] + output / self._signed_scale
 
     @property
@@ -80,6 +85,9 @@ class Model:
             array.flags.writeable = False
         self.channels = 1 if self.preprocessing.restores else input_channels(self.network)
         self._runner = Runner(self.network)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Model, (self.network, self.preprocessing)  # a copy compiles passes of its own
 
     def __call__(self, x: Array) -> Array:
         require_images(x=x)
@@ -125,4 +133,10 @@ def describe_as_json(network: Network, preprocessing: Preprocessing) -> str:
     """Everything but the values of the weights."""
     layers = [{**vars(layer), "block": layer.block.name, "weights": list(layer.weights)} for layer in network]
     settings = {**vars(preprocessing), "value_range": [float(end) for end in preprocessing.value_range]}
-    return json.dumps({"preprocessing": settings, "layers": layers}, default=lambda value: value.tolist())
+    return json.dumps({"preprocessing": settings, "layers": layers}, default=_as_plain)
+
+
+def _as_plain(option: object) -> Any:
+    if not isinstance(option, np.ndarray | np.generic):
+        raise InputError(f"A layer's options must be numbers, text or lists to be stored, not {option!r}.")
+    return option.tolist()

@@ -26,6 +26,7 @@ def has_kernels(network: Network) -> bool:
     """Whether every layer can be a step. A network with other blocks runs layer by layer."""
     return all(
         layer.block in (CONV, RELU, ADD, CONCATENATE, DEPTH_TO_SPACE, SPACE_TO_DEPTH)
+        and len(layer.weights) == (2 if layer.block is CONV else 0)
         and layer.options.get("leak", 0) >= 0  # the backward pass takes the sign of x from y
         for layer in network
     )

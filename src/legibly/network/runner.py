@@ -9,6 +9,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
+from legibly.blocks import Geometry
 from legibly.blocks.checks import Array, Shape
 from legibly.kernels.pool import in_parallel, thread_count
 from legibly.network.evaluation import evaluate
@@ -61,16 +62,16 @@ class Runner:
         padded = count, *(-(-side // self.stride) * self.stride for side in (height, width)), channels
         found = geometries(self.network, padded)
         shape = found[self.network.output].shape
-        if shape[:3] != padded[:3] or not all(layer.block.geometry for layer in self.network):
+        halo = self._halo(found) if shape[:3] == padded[:3] else None
+        if halo is None:
+            bottom, right = (
+                None if given == read else given * max(round(made / read), 1)
+                for given, read, made in zip((height, width), padded[1:3], shape[1:3], strict=True)
+            )
             with self._running(encode(x), padded, thread_count()) as y:
-                scale = max(shape[1] // padded[1], 1)
-                return np.array(decode(x, y[:, : height * scale, : width * scale]))
+                return np.array(decode(x, y[:, :bottom, :right]))
 
-        reach = max(
-            max(-f.first, f.last)
-            for f in (fields(self.network, found, a)[self.network.output] for a in (0, 1))
-        )
-        layout = self._layout(padded, math.ceil(reach / self.stride) * self.stride)
+        layout = self._layout(padded, halo)
         result = np.empty((count, height, width, shape[3]), np.float32)
         tiles = deque(itertools.product(range(0, count, layout.images), layout.rows, layout.columns))
         threads = thread_count()
@@ -80,12 +81,7 @@ class Runner:
                 for first, rows, columns in _draining(tiles):
                     images = slice(first, first + layout.images)
                     tile, target = x[images, rows.read, columns.read], (images, rows.write, columns.write)
-                    size = (
-                        len(tile),
-                        rows.read.stop - rows.read.start,
-                        columns.read.stop - columns.read.start,
-                        channels,
-                    )
+                    size = len(tile), rows.length, columns.length, channels
                     with self._running(encode(tile), size, threads if layout.together else 1) as y:
                         inside = y[:, : tile.shape[1], : tile.shape[2]]
                         result[target] = decode(x[target], inside[:, rows.keep, columns.keep])
@@ -94,6 +90,16 @@ class Runner:
 
         in_parallel(work, 1 if layout.together else min(threads, len(tiles)))
         return result
+
+    def _halo(self, found: dict[str, Geometry]) -> int | None:
+        """How far a tile must read beyond what it writes, or `None` if a user's block rules tiles out."""
+        if not all(layer.block.geometry for layer in self.network):
+            return None
+        axes = [fields(self.network, found, axis) for axis in (0, 1)]
+        if any(self.stride % field.step.numerator for axis in axes for field in axis.values()):
+            return None
+        reach = max(max(-axis[self.network.output].first, axis[self.network.output].last) for axis in axes)
+        return math.ceil(reach / self.stride) * self.stride
 
     def _layout(self, shape: Shape, halo: int) -> Layout:
         count, height, width, _ = shape

@@ -16,8 +16,8 @@ from legibly.blocks.checks import Array, require_finite
 from legibly.errors import InputError
 from legibly.files.atomic import writing
 from legibly.network.geometry import geometries, input_channels, total_stride
-from legibly.network.graph import Layer, Network
-from legibly.network.model import Model, Prediction, Preprocessing, describe_as_json
+from legibly.network.graph import INPUT, Layer, Network
+from legibly.network.model import GUIDES, Model, Prediction, Preprocessing, describe_as_json
 
 FORMAT_VERSION = 1
 LARGEST_STRIDE, MOST_VALUES = 256, 4096
@@ -26,6 +26,13 @@ SHIPPED = Path(__file__).parents[1] / "shipped.safetensors"
 
 def save(model: Model, path: str | PathLike[str], *, half: bool = False) -> None:
     """Write a model file. With `half` the weights are rounded to float16, for half the size."""
+    named = dict(BUILT_IN)
+    for layer in model.network:
+        if named.setdefault(layer.block.name, layer.block) != layer.block:
+            raise InputError(
+                f"Blocks are stored by name, and {layer.block.name!r} is taken: "
+                f"give the block of layer {layer.name!r} another."
+            )
     weights = {name: w.astype(np.float16) if half else w for name, w in model.network.weights.items()}
     require_finite(**weights)
     metadata = {
@@ -94,11 +101,16 @@ def _read(path: Path, blocks: Mapping[str, Block]) -> Model:
 
 
 def _require_sensible(model: Model) -> None:
-    """The layers fit together, and no file can make a small image take all memory."""
+    """The layers fit together, and the tensors of a page stay in proportion to it."""
     stride = total_stride(model.network)
     side = 1024 * stride
-    found = geometries(model.network, (1, side, side, input_channels(model.network))).values()
-    if stride > LARGEST_STRIDE or any(math.prod(g.shape) > MOST_VALUES * side**2 for g in found):
+    found = geometries(model.network, (1, side, side, input_channels(model.network)))
+    ends = found[INPUT].shape[3], found[model.network.output].shape
+    if model.preprocessing.restores and ends != (1 + GUIDES, (1, side, side, 2)):
+        raise InputError(
+            f"A model that restores pages reads {1 + GUIDES} channels and writes 2 of that size."
+        )
+    if stride > LARGEST_STRIDE or any(math.prod(g.shape) > MOST_VALUES * side**2 for g in found.values()):
         raise InputError(
             f"Its stride is above {LARGEST_STRIDE}, or a tensor has over {MOST_VALUES} values a pixel."
         )

@@ -10,6 +10,10 @@ class Span(NamedTuple):
     keep: slice  # of the tile: what its halo leaves
     write: slice  # of the image
 
+    @property
+    def length(self) -> int:
+        return self.read.stop - self.read.start
+
 
 def spans(size: int, count: int, halo: int, stride: int) -> list[Span]:
     """Up to `count` equally long tiles that cover `size`. `size` and `halo` are multiples of `stride`."""
