@@ -23,9 +23,7 @@ sys.modules["openvino_telemetry"] = None  # or importing OpenVINO reports to its
 import openvino  # noqa: E402
 
 Function = Callable[[np.ndarray], np.ndarray]
-Peer = Callable[
-    [Model, tuple[int, ...], int], Function
-]  # of a model, an input's shape and a number of threads
+Peer = Callable[[Model, tuple[int, ...], int], Function]  # takes the input's shape and a number of threads
 
 AVX2 = os.environ.get("LEGIBLY_CPU") == "haswell"
 HAS_BFLOAT16 = not AVX2 and "BF16" in openvino.Core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
@@ -114,7 +112,7 @@ def inference_peers() -> dict[str, Peer]:
 def tiled(peer: Peer, model: Model, side: int, tile: int, halo: int, side_by_side: bool) -> Function:
     """`peer` on a square image in tiles, which its threads either share or take one each."""
     cuts = spans(side, -(-side // tile), halo, 16)
-    length = cuts[0].read.stop
+    length = cuts[0].length
     if len(cuts) == 1:
         return peer(model, (1, side, side, 1), thread_count())
     copies = thread_count() if side_by_side else 1

@@ -46,7 +46,7 @@ GROUPS: dict[str, Callable[[], Iterator[Row]]] = {
     ),
     "conv": lambda: layers.convolutions(layers.MAIN, 1.5, 1.1),
     "shapes": lambda: layers.convolutions(layers.OTHER, 1, 0.6),
-    "process": lambda: processes.deblurring(),
+    "process": processes.deblurring,
     "avx2": lambda: each_network(
         lambda name: chain(networks.training(name, 2, 1.3), networks.inference(name, [1], 2, 1.3))
     ),
@@ -57,16 +57,9 @@ def cells(row: Row, most: float) -> list[str]:
     def figure(name: str | None) -> str:
         if name is None:
             return ""
-        digits = (
-            0
-            if row.median(name) >= 100
-            else 1
-            if row.median(name) >= 10
-            else 2
-            if row.median(name) >= 0.1
-            else 3
-        )
-        return f"{row.median(name):.{digits}f} {row.unit} ±{row.spread(name):.0%}"
+        digits = sum(row.median(name) < limit for limit in (100, 10, 0.1))
+        spread = f" ±{row.spread(name):.0%}" if len(row.samples[name]) > 1 else ""
+        return f"{row.median(name):.{digits}f} {row.unit}{spread}"
 
     peer, rounded = row.fastest_peer(), row.fastest_peer(bfloat16=True)
     standing = "met" if row.ratio >= row.target else "missed" if row.ratio >= row.floor else "UNDER FLOOR"
@@ -85,6 +78,8 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("groups", nargs="*", metavar="GROUP", help=f"any of: {', '.join(GROUPS)}")
     groups = parser.parse_args().groups or [group for group in GROUPS if group != "avx2" or IS_X86]
+    if unknown := set(groups) - set(GROUPS):
+        parser.error(f"{min(unknown)} is not one of: {', '.join(GROUPS)}")
     if platform.libc_ver()[0] == "glibc":
         # Keep freed memory, so that PyTorch does not pay for fresh pages at every layer.
         ctypes.CDLL(None).mallopt(-4, 0)  # M_MMAP_MAX
