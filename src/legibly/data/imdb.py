@@ -1,20 +1,19 @@
 """A dataset from the practical's `text_imdb.mat`, in MATLAB's format v7 or v7.3."""
 
-import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy.io import loadmat
-from scipy.io.matlab import MatReadError, matfile_version
 
 from legibly.data import practical
 from legibly.data.build import write_dataset
 from legibly.data.stack import Pixels, to_16_bits
 from legibly.data.store import Cropping, Entry, Store
 from legibly.errors import InputError, needs_extra
+from legibly.network.matconvnet_v7 import DAMAGE, Allowance, is_hdf5, read_v7
 
+_MOST_NUMBERS = 500_000_000  # in a v7 file, which is read whole: twenty times the practical's
 _TRAIN, _VALIDATION = 1, 2
 _TILES_AT_ONCE = 256
 # Bicubic scaling rings past black and white, by far less than this.
@@ -31,26 +30,27 @@ def _entries(path: Path) -> Iterator[Entry]:
         raise InputError(f"{path} does not exist.")
     try:
         with path.open("rb") as file:
-            yield from (_read_hdf5 if matfile_version(file)[0] == 2 else _read_v7)(file, path)
+            yield from (_read_hdf5 if is_hdf5(file) else _read_v7)(file, path)
     except InputError:
         raise
     except KeyError as error:
         raise InputError(f"{path} lacks one of images.data, images.label and images.set.") from error
-    except (MatReadError, OSError, ValueError, TypeError, IndexError, zlib.error) as error:
+    except DAMAGE as error:
         raise InputError(
             f"{path} is damaged, or is not laid out like the practical's text_imdb.mat."
         ) from error
 
 
 def _read_v7(file: Any, path: Path) -> Iterator[Entry]:
-    contents = loadmat(file, simplify_cells=True)
+    try:
+        contents = read_v7(file, ("imdb", "images", "examples"), Allowance(_MOST_NUMBERS))
+    except InputError as error:
+        raise InputError(f"{path} is too large for format v7, so save it as v7.3. {error}") from None
     imdb = contents.get("imdb", contents)
     images, examples = imdb["images"], imdb.get("examples", {})
 
     def cells(name: str) -> list[Any]:
-        value = examples.get(name, np.empty(0, object))
-        # A cell array of one image is read as that image.
-        return [image.T for image in (value if value.dtype == object or not value.size else [value])]
+        return [image.T for image in examples.get(name, [])]
 
     yield from _pairs(
         path, images["data"].T, images["label"].T, images["set"], cells("blurred"), cells("sharp")
@@ -80,7 +80,7 @@ def _pairs(
 ) -> Iterator[Entry]:
     """Arrays come with MATLAB's axes reversed, N×C×W×H, and C may be missing. Tiles are read in blocks."""
     sets, size = np.ravel(sets), practical.CROPPING.size
-    if data.shape != label.shape or len(data) != len(sets) or data.shape[-2:] != (size, size):
+    if data.shape != label.shape or data.shape not in ((len(sets), size, size), (len(sets), 1, size, size)):
         raise InputError(
             f"In {path}, images.data and images.label must be {size}×{size}×1×n, with n in images.set."
         )
@@ -88,6 +88,8 @@ def _pairs(
         raise InputError(f"In {path}, images.set must mark some tiles 1, to train, and some 2, to validate.")
 
     def pixels(values: Any) -> Pixels:
+        if not values.size or values.ndim > 3:
+            raise ValueError("not an image")
         if not (abs(values + 0.5) <= 0.5 + _OVERSHOOT).all():
             raise InputError(
                 f"The images in {path} must run from −1, black, to 0, white, as the practical's do."

@@ -1,13 +1,11 @@
 """Models from MatConvNet's files. Batch normalisation is folded into convolutions, and dropout left out."""
 
-import zlib
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy.io.matlab import MatReadError
 
 from legibly.blocks import CONV
 from legibly.blocks.checks import Array, require_finite
@@ -16,11 +14,11 @@ from legibly.network import layers
 from legibly.network.architectures import large, small
 from legibly.network.geometry import geometries, input_channels, total_stride
 from legibly.network.graph import INPUT, LABEL, Layer, Network
-from legibly.network.matconvnet_file import read_net
-from legibly.network.matconvnet_nodes import Node, read_nodes
+from legibly.network.matconvnet_file import MOST_NUMBERS, read_net
+from legibly.network.matconvnet_nodes import Node, few_numbers, read_nodes
+from legibly.network.matconvnet_v7 import DAMAGE, Allowance
 from legibly.network.model import Model, Prediction, Preprocessing
-
-_DAMAGE = MatReadError, OSError, ValueError, TypeError, LookupError, AttributeError, RuntimeError, zlib.error
+from legibly.network.storage import _require_sensible
 
 
 def read_matconvnet(
@@ -28,13 +26,16 @@ def read_matconvnet(
 ) -> Model:
     """The file does not record `value_range` and `predicts`. Only the practical's networks can do without."""
     try:
-        network = _network(read_nodes(read_net(path)))
+        with np.errstate(all="ignore"):  # what overflows is refused below
+            network = _network(read_nodes(read_net(path))).copy()
+        require_finite(**network.weights)
         side = 1024 * total_stride(network)
         shape = 1, side, side, input_channels(network)
         output = geometries(network, shape)[network.output].shape
+        _require_sensible(Model(network))
     except InputError as error:
         raise InputError(f"{path} cannot be used. {error}") from None
-    except _DAMAGE:
+    except DAMAGE:
         raise InputError(f"{path} is damaged, or holds no MatConvNet network.") from None
     if not (value_range and predicts) and not _is_the_practicals(network):
         raise InputError(
@@ -63,40 +64,42 @@ def _network(nodes: list[Node]) -> Network:
     built: dict[str, Layer] = {}
     holders = {nodes[0].inputs[0]: INPUT}  # the layer whose output is each variable
     unshared = set()  # variables that come straight from a convolution, and that one layer reads
+    allowance = Allowance(MOST_NUMBERS)  # anew, since shared parameters are copied
 
     def add(layer: Layer) -> str:
         name = layer.name
-        while name in (INPUT, LABEL, *built):  # names in a chain need not differ
+        while name in built or name in (INPUT, LABEL):  # names in a chain need not differ
             name += "_"
         built[name] = replace(layer, name=name)
         return name
 
     for node in nodes:
         first, *others = inputs = tuple(holders[name] for name in node.inputs)
+        allowance.spend(sum(array.size for array in node.weights if array is not None))
         if node.kind == "sum":
             for other in others:
                 first = add(layers.add(node.name, first, other))
         elif node.kind == "bnorm" and node.inputs[0] in unshared:
             built[first] = _normalised(built[first], node)
         elif node.kind != "dropout":
-            first = add(replace(_layer(node), inputs=inputs))
+            first = add(replace(_layer(node, allowance), inputs=inputs))
         holders[node.output] = first
         if node.kind in ("conv", "bnorm") and readers[node.output] == 1:
             unshared.add(node.output)
-    network = Network(built.values())
-    require_finite(**network.weights)
-    return network
+    return Network(built.values())
 
 
-def _layer(node: Node) -> Layer:
+def _layer(node: Node, allowance: Allowance) -> Layer:
     def sizes(name: str, default: Any) -> Any:
-        numbers = [int(number) for number in np.ravel(node.options.get(name, default))]
+        numbers = [int(n) if n.is_integer() else n for n in few_numbers(node.options.get(name, default))]
         return numbers[0] if len(numbers) == 1 else tuple(numbers)
 
     stride, pad = sizes("stride", 1), sizes("pad", 0)
     match node.kind:
         case "conv":
             filters, *more = _weights(node)
+            if not filters.size:
+                raise InputError(f"Its layer {node.name!r} has no filters.")
             filters = np.expand_dims(filters, tuple(range(filters.ndim, 4)))
             biases = more[0].ravel() if more and more[0].size else np.zeros(filters.shape[3])
             weights = {"filters": filters, "biases": biases}
@@ -110,10 +113,12 @@ def _layer(node: Node) -> Layer:
             )
         case "bnorm":  # with no convolution to fold into, it gets one that does nothing
             count = _weights(node)[0].size
+            allowance.spend(count**2)
             identity = {"filters": np.eye(count)[None, None], "biases": np.zeros(count)}
             return _normalised(Layer(node.name, CONV, weights=identity), node)
         case "relu":
-            return layers.relu(node.name, leak=float(np.ravel(node.options.get("leak", 0)).item()))
+            (leak,) = few_numbers(node.options.get("leak", 0))
+            return layers.relu(node.name, leak=leak)
         case "pool" if node.options.get("method", "max") == "max":
             return layers.max_pool(
                 node.name, sizes("pool", node.options.get("poolSize", 1)), stride=stride, pad=pad
@@ -130,7 +135,10 @@ def _normalised(conv: Layer, node: Node) -> Layer:
     mean, sigma = moments[0].reshape(2, -1) if moments else np.zeros((2, 1))
     if not (sigma > 0).all():
         raise InputError(f"Its batch normalisation {node.name!r} has no moments from training.")
-    scale, (filters, biases) = gain / sigma, conv.weights.values()
+    filters, biases = conv.weights.values()
+    if {gain.size, bias.size, mean.size, biases.size} != {filters.shape[3]} or not gain.size:
+        raise InputError(f"Its batch normalisation {node.name!r} has other channels than its input.")
+    scale = gain / sigma
     return replace(conv, weights={"filters": filters * scale, "biases": (biases - mean) * scale + bias})
 
 
@@ -139,4 +147,4 @@ def _weights(node: Node) -> list[Array]:
         raise InputError(
             f"The weights of {node.name!r} are on a GPU: move the network to the CPU and save it again."
         )
-    return [np.asarray(array, np.float64) for array in node.weights]
+    return [array.astype(np.float64) for array in node.weights]

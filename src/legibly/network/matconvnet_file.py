@@ -1,65 +1,62 @@
-"""The network in a MAT file of v7 or v7.3, as plain Python.
+"""The network in a MAT file of v7 or v7.3, as plain Python: see `matconvnet_v7`."""
 
-A struct is a dict, a cell or struct array a list, and text a str. Numbers are arrays with MATLAB's axes,
-less any trailing ones of size 1. Anything else, such as a function handle or a gpuArray, is `None`.
-"""
-
+import math
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
-from scipy.io import loadmat
-from scipy.io.matlab import matfile_version
 
 from legibly.errors import needs_extra
+from legibly.network.matconvnet_v7 import Allowance, is_hdf5, read_v7
 
+MOST_NUMBERS = 50_000_000
 _WANTED = "net", "layers", "params"  # a snapshot has the last two under the first
 _NUMBERS = b"single", b"double", b"logical", b"int", b"uint"
 
 
 def read_net(path: Path) -> dict[str, Any]:
+    allowance = Allowance(MOST_NUMBERS)
     with path.open("rb") as file:
-        variables = _read_hdf5(file) if matfile_version(file)[0] == 2 else _read_v7(file)
+        variables = _read_hdf5(file, allowance) if is_hdf5(file) else read_v7(file, _WANTED, allowance)
     return variables.get("net", variables)
 
 
-def _read_v7(file: BinaryIO) -> dict[str, Any]:
-    def plain(value: Any) -> Any:
-        if type(value) is not np.ndarray:
-            return None
-        if names := value.dtype.names:
-            structs = [{name: plain(item[name]) for name in names} for item in value.ravel("F")]
-            return structs[0] if len(structs) == 1 else structs
-        if value.dtype == object:
-            return [plain(item) for item in value.ravel("F")]
-        return "".join(value.ravel()) if value.dtype.kind == "U" else value
-
-    # Not with `simplify_cells`, which would make 1×7 and 7×1 filters alike.
-    variables = loadmat(file, variable_names=_WANTED)
-    return {name: plain(variables[name]) for name in _WANTED if name in variables}
-
-
-def _read_hdf5(file: BinaryIO) -> dict[str, Any]:
+def _read_hdf5(file: BinaryIO, allowance: Allowance) -> dict[str, Any]:
     with needs_extra("train"):
         import h5py
 
+    # MATLAB writes no links and keeps nothing in other files, which HDF5 would open for whoever names them.
+    def member(group: Any, name: str) -> Any:
+        if not isinstance(group.get(name, getlink=True), h5py.HardLink):
+            raise ValueError("a link")
+        return group[name]
+
+    def values(node: Any) -> Any:
+        usual = node.dtype.kind in "iuf" or h5py.check_ref_dtype(node.dtype)
+        if node.external or node.is_virtual or not usual:
+            raise ValueError("not MATLAB's")
+        allowance.spend(max(node.size, math.prod(node.chunks or ())))
+        return node[()]
+
     def plain(node: Any) -> Any:
+        allowance.spend(arrays=1)
         kind = node.attrs.get("MATLAB_class", b"")
         if "MATLAB_empty" in node.attrs:  # its data is then its size
             return {b"char": "", b"cell": [], b"struct": []}.get(kind, np.empty(0))
         if kind == b"struct":
-            fields = {name: plain(member) for name, member in node.items()}
-            if any("MATLAB_class" in member.attrs for member in node.values()):
+            fields = {name: plain(member(node, name)) for name in node}
+            if any("MATLAB_class" in node[name].attrs for name in node):
                 return fields
             # In a struct array, each field is a bare list of references.
-            return [dict(zip(fields, values, strict=True)) for values in zip(*fields.values(), strict=True)]
+            return [dict(zip(fields, row, strict=True)) for row in zip(*fields.values(), strict=True)]
         if isinstance(node, h5py.Group):
             return None
         if kind in (b"cell", b""):
-            return [plain(node.file[reference]) for reference in node[()].ravel()]
+            allowance.require(arrays=node.size)
+            return [plain(node.file[reference]) for reference in values(node).ravel()]
         if kind == b"char":
-            return node[()].astype("<u2").tobytes().decode("utf-16-le")
-        return node[()].T if kind.startswith(_NUMBERS) else None
+            return values(node).astype("<u2").tobytes().decode("utf-16-le")
+        return values(node).T if kind.startswith(_NUMBERS) else None
 
     with h5py.File(file) as variables:
-        return {name: plain(variables[name]) for name in _WANTED if name in variables}
+        return {name: plain(member(variables, name)) for name in _WANTED if name in list(variables)}
