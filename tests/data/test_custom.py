@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import torch
+from PIL import Image
 from torch.utils.data import TensorDataset
 
 from legibly.data import as_dataset
@@ -68,3 +69,10 @@ def test_paths_are_opened_and_datasets_pass_through(camera_folder):
 def test_unusable_data_is_one_sentence(source, message):
     with pytest.raises(InputError, match=message):
         as_dataset(source).train.batch([0, 1], 0)
+
+
+def test_a_palette_image_gives_its_colours_and_not_their_numbers():
+    image = Image.new("P", (8, 8))
+    image.putpalette([255, 0, 51])
+    damaged, sharp = as_dataset([(image, Image.new("1", (8, 8), 1))] * 2).train.batch([0], 0)
+    assert [*damaged[0, 0, 0].tolist(), *sharp[0, 0, 0].tolist()] == pytest.approx([1, 0, 0.2, 1])

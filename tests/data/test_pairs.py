@@ -48,8 +48,27 @@ def test_orphans_unequal_sizes_and_shifts_are_reported_by_name(save, twins, page
     store = build()
     assert store.documents == {"train": ["a", "shift"], "validation": ["z"]}
     np.testing.assert_array_equal(store.sharp[1], store.damaged[1])
-    expected = ["only damaged.png", "only sharp.png", "by up to 4.0 pixels", "391×300 and its twin 395×300"]
+    expected = ["only damaged.png", "only sharp.png", "391×300 and its twin 395×300", "by up to 4.0 pixels"]
     assert all(part in message for part, message in zip(expected, caplog.messages, strict=True))
+
+
+def test_a_pair_that_is_left_out_does_not_empty_the_validation_set(save, twins, page, build):
+    save("sharp/z.png", page[:, 5:])
+    save("damaged/z.png", page[:, 9:])
+    with pytest.raises(InputError, match="has the size of its twin"):
+        build()
+    twins("a.png", "b.png")
+    assert build(align=False).documents == {"train": ["a"], "validation": ["b"]}
+
+
+@pytest.mark.parametrize("coloured", ["sharp", "damaged"])
+def test_colour_on_one_side_gives_both_three_channels(save, twins, page, build, tmp_path, coloured):
+    twins("a.png", "b.png")
+    save(f"{coloured}/a.png", np.dstack([page, page, page // 2]))
+    build(align=False)
+    assert [half.shape[3] for half in open_dataset(tmp_path / "out").train.batch([0], 0)] == [3, 3]
+    with pytest.raises(InputError, match="crop must be"):
+        open_dataset(tmp_path / "out", crop=0)
 
 
 def test_pairs_that_share_a_folder_or_a_sharp_image_stay_together(save, twins, page, build):

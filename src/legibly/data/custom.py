@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import torch
 from numpy.random import Generator
+from PIL import Image
 
 from legibly.data.dataset import Batch, Dataset, Device, Example, Indices
 from legibly.data.splits import open_dataset
@@ -110,6 +111,8 @@ def _pair(thing: Any) -> tuple[Any, Any]:
 def _channels_last(image: Any) -> Any:
     if isinstance(image, torch.Tensor):
         return (image.permute(1, 2, 0) if image.ndim == 3 else image).numpy(force=True)
+    if isinstance(image, Image.Image) and image.mode in ("1", "P"):  # their values are no brightness
+        image = image.convert("L" if image.mode == "1" else "RGB")
     return np.asarray(image)
 
 

@@ -31,6 +31,11 @@ def from_pairs(damaged: Path, sharp: Path, folder: Path, align: bool = True, tra
     for name in sorted(inputs.keys() ^ targets.keys()):
         log.warning("Left out %r: it has no twin.", str(inputs.get(name) or targets[name]))
 
+    # Before the split, or one side could be left with nothing. An unreadable file also shows early so.
+    names = [name for name in track(names) if _equally_large(inputs[name], targets[name])]
+    if not names:
+        raise InputError(f"No image in {damaged} has the size of its twin in {sharp}.")
+
     documents = _documents({name: targets[name] for name in names})
     if len(set(documents.values())) < 2:
         raise InputError(
@@ -40,7 +45,7 @@ def from_pairs(damaged: Path, sharp: Path, folder: Path, align: bool = True, tra
 
     def entries() -> Iterator[Entry]:
         for name in track(names):
-            yield from _entry(inputs[name], targets[name], documents[name], held_out[documents[name]], align)
+            yield _entry(inputs[name], targets[name], documents[name], held_out[documents[name]], align)
 
     return write_dataset(folder, "pairs", _CROPPING, entries())
 
@@ -69,12 +74,15 @@ def _documents(targets: dict[str, Path]) -> dict[str, str]:
     }
 
 
-def _entry(source: Path, target: Path, document: str, held_out: bool, align: bool) -> Iterator[Entry]:
+def _equally_large(source: Path, target: Path) -> bool:
+    damaged, sharp = (read_pixels(path).shape[1::-1] for path in (source, target))
+    if damaged != sharp:
+        log.warning("Left out %r: it is %d×%d and its twin %d×%d.", str(source), *damaged, *sharp)
+    return damaged == sharp
+
+
+def _entry(source: Path, target: Path, document: str, held_out: bool, align: bool) -> Entry:
     damaged, sharp = read_pixels(source), read_pixels(target)
-    if damaged.shape[:2] != sharp.shape[:2]:
-        sizes = *damaged.shape[1::-1], *sharp.shape[1::-1]
-        log.warning("Left out %r: it is %d×%d and its twin %d×%d.", str(source), *sizes)
-        return
     if align:
         pair = register(damaged, sharp)
         damaged, sharp = pair.damaged, pair.sharp
@@ -85,4 +93,4 @@ def _entry(source: Path, target: Path, document: str, held_out: bool, align: boo
                 "Kept %r as it is, but could not match it with its twin. Check the pair.", str(source)
             )
     rows, columns = (range(0, side, _CROPPING.size) for side in sharp.shape[:2])
-    yield Entry(document, held_out, list(product(rows, columns)), sharp, damaged)
+    return Entry(document, held_out, list(product(rows, columns)), sharp, damaged)

@@ -15,6 +15,7 @@ from legibly.data.dataset import Batch, Dataset, Device, Example, Indices
 from legibly.data.faults import DEFAULT_DAMAGE, Damage
 from legibly.data.stack import Stack
 from legibly.data.store import Store, read_store
+from legibly.errors import InputError
 
 _EXAMPLE_SIZE = 512
 
@@ -88,6 +89,8 @@ def open_dataset(
 
     `crop` replaces the dataset's own crop size. `damage` is what the camera recipe does to its pages.
     """
+    if crop is not None and crop < 1:
+        raise InputError(f"crop must be 1 or more, not {crop!r}.")
     store = read_store(Path(path))
     train, validation = (
         StoredSplit(store, held_out, crop or store.crop, damage) for held_out in (False, True)

@@ -12,11 +12,13 @@ Pixels: TypeAlias = NDArray[Any]
 
 
 class Stack:
-    """A list of images on disk. `layout` has a row for each: height, width, channels, bytes a value."""
+    """A list of images on disk. `layout` has a row for each: height, width, channels, bytes a value.
 
-    def __init__(self, path: Path, layout: NDArray[np.int64]) -> None:
-        self.layout = layout
-        self.channels = int(layout[:, 2].max())
+    Crops have `channels` channels, which a grey image fills with copies of its one.
+    """
+
+    def __init__(self, path: Path, layout: NDArray[np.int64], channels: int) -> None:
+        self.layout, self.channels = layout, channels
         self._starts = np.concatenate([[0], layout.prod(axis=1).cumsum()])
         self._bytes = np.asarray(np.memmap(path, np.uint8, "r", shape=int(self._starts[-1])))
 

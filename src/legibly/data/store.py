@@ -143,14 +143,15 @@ def read_store(folder: Path) -> Store:
         if version == FORMAT_VERSION:
             del manifest["format_version"]
             with (folder / "index.npz").open("rb") as file, np.load(file) as index:
+                sharp, damaged = index["sharp"], index["damaged"]
+                # One number for both, since networks give as many channels as they take.
+                channels = max(int(layout[2]) for layout in (*sharp, *damaged))
                 return Store(
                     **manifest,
                     train=index["train"],
                     validation=index["validation"],
-                    sharp=Stack(folder / "sharp.bin", index["sharp"]),
-                    damaged=Stack(folder / "damaged.bin", index["damaged"])
-                    if len(index["damaged"])
-                    else None,
+                    sharp=Stack(folder / "sharp.bin", sharp, channels),
+                    damaged=Stack(folder / "damaged.bin", damaged, channels) if len(damaged) else None,
                 )
     except (OSError, EOFError, ValueError, KeyError, TypeError, BadZipFile) as error:
         raise InputError(f"The dataset in {folder} is incomplete or damaged. Make it again.") from error
