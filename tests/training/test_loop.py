@@ -201,3 +201,21 @@ def test_a_model_that_no_run_made_is_not_replaced(train, tmp_path):
 def test_two_trainings_cannot_share_a_folder(train, tmp_path):
     with Run(tmp_path / "run").claimed(), pytest.raises(OutputError, match="Another process"):
         train()
+
+
+def test_colour_to_grey_is_refused_for_a_grey_network(train):
+    def to_grey(numbers, rng):
+        colour = rng.random((len(numbers), 16, 16, 3))
+        return colour, colour.mean(axis=3)
+
+    with pytest.raises(InputError, match="need as many, not 1"):
+        train(dataset=to_grey)
+
+
+def test_arguments_of_other_types_are_taken_or_named(train, data, tmp_path):
+    train(epochs=1, value_range=np.array([0, 1]))
+    assert legibly.load(tmp_path / "run").preprocessing.value_range == (0, 1)
+    with pytest.raises(InputError, match="must be a dict"):
+        train(rate_multipliers=None)
+    with pytest.raises(InputError, match=r"not a Dataset\.$"):
+        train(network=data)

@@ -112,3 +112,10 @@ def test_pytorchs_threads_come_back():
     with single_threaded_torch():
         assert torch.get_num_threads() == 1
     assert torch.get_num_threads() == before
+
+
+@pytest.mark.parametrize(("name", "decayed"), [("conv1", "conv1.filters"), ("conv1.biases", "conv1.biases")])
+def test_biases_decay_only_if_they_are_named(tiny, name, decayed):
+    step = Step(tiny, Settings(weight_decay=1, decay_multipliers={name: 2}))
+    (group,) = (group for group in step.optimizer.param_groups if group["weight_decay"] == 2)
+    assert list(map(id, group["params"])) == [id(step.weights[decayed])]

@@ -32,8 +32,10 @@ def evaluate(
     if report and report.exists() and not overwrite:
         raise OutputError(f"{report} already exists. Pass --overwrite to replace it.")
     from legibly import set_threads
-    from legibly.files.atomic import writing
+    from legibly.files.atomic import check_writable, writing
 
+    if report:
+        check_writable(report)
     with needs_extra("train"):
         from legibly.pytorch.placement import on_device
         from legibly.training.comparison import compare

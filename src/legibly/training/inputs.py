@@ -40,6 +40,11 @@ def results_for(model: Model, x: Tensor) -> Tensor:
 def require_fit(model: Model, damaged: Tensor, sharp: Tensor, training: bool = False) -> None:
     """The model can make these sharp images from these damaged ones. Training does not pad to the stride."""
     x = model_input(model, damaged)
+    if len(x) != len(target_for(x, sharp)):
+        raise InputError(
+            f"A grey model takes each of the damaged images' {damaged.shape[3]} channels by itself, "
+            f"so the sharp ones need as many, not {sharp.shape[3]}."
+        )
     stride, size, wanted = total_stride(model.network), x.shape[1:3], target_for(x, sharp).shape[1:]
     padded = [-(-side // stride) * stride for side in size]
     if training and padded != list(size):

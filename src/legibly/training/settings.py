@@ -28,7 +28,7 @@ class Settings:
     schedule: str = "constant"
     momentum: float | None = None
     weight_decay: float | None = None
-    # By the name of a layer or a weight. They replace the layers' own multipliers.
+    # By the name of a layer or a weight. They replace the layers' own, but biases decay only if named.
     rate_multipliers: Mapping[str, float] = field(default_factory=dict)
     decay_multipliers: Mapping[str, float] = field(default_factory=dict)
     loss: str | Block = "l2"
@@ -38,6 +38,9 @@ class Settings:
     def __post_init__(self) -> None:
         if isinstance(self.learning_rate, Collection):
             object.__setattr__(self, "learning_rate", tuple(self.learning_rate))
+        for name in "rate_multipliers", "decay_multipliers":
+            if not isinstance(value := getattr(self, name), Mapping):
+                raise InputError(f"{name} must be a dict, such as {{'conv1': 0.1}}, not {value!r}.")
         _require_choice("optimizer", self.optimizer, OPTIMIZERS)
         _require_choice("schedule", self.schedule, SCHEDULES)
         if not isinstance(self.loss, Block):

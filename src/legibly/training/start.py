@@ -48,7 +48,7 @@ def train(
     `settings` are fields of `Settings`. What is left out is the network's default, or as the run had it.
     """
     kind = _kind(network)
-    pixels = {"predicts": predicts, "value_range": value_range and tuple(value_range)}
+    pixels = {"predicts": predicts, "value_range": None if value_range is None else tuple(value_range)}
     pixels = {name: value for name, value in pixels.items() if value is not None}
     if isinstance(network, Network) and (loss := network.loss):
         network, block = network.without_loss(), loss.block
@@ -98,9 +98,8 @@ def _kind(network: object) -> str:
         return "unet" if network.weights.keys() == ARCHITECTURES["unet"]().weights.keys() else "own"
     if network is None or (isinstance(network, str) and network in ARCHITECTURES):
         return network or DEFAULT_NETWORK
-    raise InputError(
-        f"The network must be {', '.join(ARCHITECTURES)}, a Network or a Model, not {network!r}."
-    )
+    given = repr(network) if isinstance(network, str) else f"a {type(network).__name__}"
+    raise InputError(f"The network must be {', '.join(ARCHITECTURES)}, a Network or a Model, not {given}.")
 
 
 def _model(network: str | Network | Model, kind: str, data: Dataset, seed: int, pixels: Any) -> Model:

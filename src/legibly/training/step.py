@@ -11,7 +11,7 @@ from torch.nn.parallel import DistributedDataParallel
 
 from legibly.blocks.checks import Array
 from legibly.errors import InputError
-from legibly.network import Layer, Network
+from legibly.network import Network
 from legibly.pytorch.objective import KernelObjective, TwinObjective
 from legibly.training.optimizers import OPTIMIZERS, Groups
 from legibly.training.settings import Settings
@@ -96,9 +96,13 @@ class Step:
         groups = defaultdict(list)
         for layer in network:
             for name in layer.weights:
-                rate = _multiplier(settings.rate_multipliers, layer, name, layer.learning_rate)
-                decay = _multiplier(settings.decay_multipliers, layer, name, layer.weight_decay)
-                groups[rate, decay].append(self.weights[f"{layer.name}.{name}"])
+                full = f"{layer.name}.{name}"
+                rate = _multiplier(
+                    settings.rate_multipliers, [full, layer.name], layer.learning_rate.get(name, 1)
+                )
+                names = [full] if name == "biases" else [full, layer.name]
+                decay = _multiplier(settings.decay_multipliers, names, layer.weight_decay.get(name, 1))
+                groups[rate, decay].append(self.weights[full])
         usual = OPTIMIZERS[settings.optimizer].weight_decay
         weight_decay = usual if settings.weight_decay is None else settings.weight_decay
         return [
@@ -107,8 +111,8 @@ class Step:
         ]
 
 
-def _multiplier(chosen: Mapping[str, float], layer: Layer, name: str, own: dict[str, float]) -> float:
-    return float(chosen.get(f"{layer.name}.{name}", chosen.get(layer.name, own.get(name, 1))))
+def _multiplier(chosen: Mapping[str, float], names: list[str], own: float) -> float:
+    return float(next((chosen[name] for name in names if name in chosen), own))
 
 
 @contextmanager
