@@ -176,7 +176,7 @@ show(plot_filters(bank, names))
 # <details><summary>Answer</summary>
 #
 # Three: each filter makes one. They are called *feature channels*, since each is a map of where some
-# feature occurs. "Prewitt across" takes the left from the right, so it answers to upright edges.
+# feature occurs. "Prewitt across" subtracts left from right, so it answers to upright edges.
 #
 # </details>
 

@@ -153,7 +153,8 @@ for step in 1e-1, 1e-2, 1e-4, 1e-6, 1e-10:
 # ### Task: the derivative of one output
 #
 # Return the derivative of the single element `y[index]` with respect to `x`, where `y = conv(x, w, b)` and
-# `index` is a tuple of four numbers. One call of `conv_backward` is enough, with the right `p`.
+# `index` is a tuple of four numbers. One call of `conv_backward` is enough, with the right `p`. The check
+# tries other sizes than those above, so work out `y` inside your function.
 
 
 # %% tags=["task"]
@@ -266,7 +267,8 @@ if feedback.passed:
 # ### Task: three layers
 #
 # Add a second convolution, so that the output is `conv(relu(conv(x, w1)), w2)`. This time return what
-# learning needs: `dw1, dw2`. There are no biases, so pass `None` for them to `conv_backward`.
+# learning needs: `dw1, dw2`. There are no biases, so pass `None` for them to `conv_backward`, which still
+# returns three things.
 
 
 # %% tags=["task"]
@@ -301,7 +303,8 @@ print(check.three_layers(three_layers_backward))
 # dx = p \, \frac{2 (x - r)}{HW}.$$
 #
 # It sums over the batch, and training later divides by the number of images. Its output is one number,
-# so $p$ is one number too. Labels are not learnt, so they need no derivative.
+# so $p$ is one number too. Labels are not learnt, so they need no derivative. `Block` joins the two
+# functions under a name.
 
 
 # %%
@@ -399,8 +402,9 @@ if feedback.passed:
 #
 # ## Learning a filter
 #
-# A `Network` does the bookkeeping of the chain for you. `evaluate` runs it forward and, starting from
-# `dy=1` at the loss, backward. To learn, move each weight a little against its derivative, and repeat:
+# A `Network` does the bookkeeping of the chain for you. It is a list of named layers, and `with_loss` puts
+# a loss at its end. `evaluate` runs it forward and then backward, where `dy=1` is the $p$ of the loss. To
+# learn, move each weight a little against its derivative, and repeat:
 #
 # $$w \leftarrow w - \eta \, dw.$$
 #
@@ -412,12 +416,12 @@ hidden = np.array([[0.0, -1, 0], [-1, 4, -1], [0, -1, 0]])[:, :, None, None]
 noise = rng.standard_normal((1, 32, 32, 1))
 label = conv(noise, hidden, pad=1)
 
-network = Network([layers.conv("filter", (3, 3, 1, 1))]).with_loss(L2)
-filters = network["filter"].weights["filters"]
+network = Network([layers.conv("conv1", (3, 3, 1, 1))]).with_loss(L2)  # named, with the filters' shape
+filters = network["conv1"].weights["filters"]
 first = filters.copy()
 for step in range(41):
     evaluation = evaluate(network, noise, label, dy=1)
-    filters -= 0.1 * evaluation.derivatives["filter.filters"]
+    filters -= 0.1 * evaluation.derivatives["conv1.filters"]
     if step % 10 == 0:
         print(f"step {step:2}: loss {evaluation.output:.6f}")
 show(plot_filters(np.concatenate([first, filters], axis=3), ["at first", "learnt"]))

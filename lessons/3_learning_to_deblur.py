@@ -59,7 +59,8 @@ show(plot_images({"blurred": blurred, "sharp": sharp}))
 #
 # </details>
 #
-# **Question.** The network will see each image less 1, so that black is −1 and white is 0. Why?
+# **Question.** We subtract 1 from each image before the network sees it, so that black is −1 and white is 0.
+# Why?
 #
 # <details><summary>Answer</summary>
 #
@@ -139,8 +140,8 @@ for name, value in {**evaluation.values, **network.weights}.items():
 #
 # </details>
 #
-# A `Model` is a network made ready for use. It drops the loss, takes 1 from the input and adds 1 to the
-# output. This is what the network does before it has learnt anything:
+# A `Model` is a network made ready for use. It drops the loss, subtracts 1 from the input and adds 1 to
+# the output. This is what the network does before it has learnt anything:
 
 # %%
 show(plot_images({"blurred": blurred, "untrained": Model(network)(blurred)}))
@@ -246,7 +247,8 @@ show(plot_channels(evaluate(small_model.network, blurred[:1] - 1).values["relu1"
 # A pixel of the output depends only on its *receptive field* in the input. Each convolution of stride 1
 # widens that by its filter's size less one, so the small network sees $1 + 2 + 2 + 2 = 7$ pixels each
 # way. The large network has five convolutions. Two of them are 1×7 and 7×1, which together reach as far
-# as one of 7×7, with 14 weights for each pair of channels in place of 49.
+# as one of 7×7, with 14 weights for each pair of channels in place of 49. Such a filter of one row or one
+# column is said to have *rank 1*.
 
 # %%
 show(large())
