@@ -141,7 +141,8 @@ for name, value in {**evaluation.values, **network.weights}.items():
 # </details>
 #
 # A `Model` is a network made ready for use. It drops the loss, subtracts 1 from the input and adds 1 to
-# the output. This is what the network does before it has learnt anything:
+# the output. This is what the network does before it has learnt anything. The paper stays white, since its
+# zeros pass through zero biases unchanged; the ink is only stirred by random filters.
 
 # %%
 show(plot_images({"blurred": blurred, "untrained": Model(network)(blurred)}))
