@@ -18,7 +18,7 @@ from legibly.network.matconvnet_file import MOST_NUMBERS, read_net
 from legibly.network.matconvnet_nodes import Node, few_numbers, read_nodes
 from legibly.network.matconvnet_v7 import DAMAGE, Allowance
 from legibly.network.model import Model, Prediction, Preprocessing
-from legibly.network.storage import _require_sensible
+from legibly.network.storage import require_sensible
 
 
 def read_matconvnet(
@@ -32,7 +32,7 @@ def read_matconvnet(
         side = 1024 * total_stride(network)
         shape = 1, side, side, input_channels(network)
         output = geometries(network, shape)[network.output].shape
-        _require_sensible(Model(network))
+        require_sensible(Model(network))
     except InputError as error:
         raise InputError(f"{path} cannot be used. {error}") from None
     except DAMAGE:

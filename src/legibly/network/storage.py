@@ -96,11 +96,11 @@ def _read(path: Path, blocks: Mapping[str, Block]) -> Model:
     network = Network(_layer(entry, weights, blocks) for entry in description["layers"])
     model = Model(network, Preprocessing(**{**settings, "value_range": tuple(settings["value_range"])}))
     if all(layer.block.geometry for layer in network):
-        _require_sensible(model)
+        require_sensible(model)
     return model
 
 
-def _require_sensible(model: Model) -> None:
+def require_sensible(model: Model) -> None:
     """The layers fit together, and the tensors of a page stay in proportion to it."""
     stride = total_stride(model.network)
     side = 1024 * stride

@@ -14,7 +14,7 @@ from legibly.restore.first_guess import guess_kernel
 CERTAIN = 0.04  # the patch is sharp, or as good as that
 CONFIDENT = 0.1  # it needs no second opinion
 _LOST = 0.14  # it is worth a third
-LEAST_CONTRAST = 0.12  # below this there is no print to fit a kernel to, or to misread
+_LEAST_CONTRAST = 0.12  # below this there is no print to fit a kernel to, or to misread
 _ROUNDS = 8
 
 
@@ -32,10 +32,13 @@ class Estimate:
         return float(np.ptp(np.percentile(self.sharp[:, ::2, ::2], [0.3, 99.7])))
 
     @cached_property
+    def expected_error(self) -> float:
+        """The mean doubt. It is its own weight, so blank paper does not dilute it."""
+        return float(np.square(self.doubt).sum() / (self.doubt.sum() + 1e-9))
+
+    @property
     def relative_doubt(self) -> float:
-        """The expected error over the contrast. It is its own weight, so blank paper does not dilute it."""
-        expected = np.square(self.doubt).sum() / (self.doubt.sum() + 1e-9)
-        return float(expected / max(self.contrast, LEAST_CONTRAST))
+        return self.expected_error / max(self.contrast, _LEAST_CONTRAST)
 
     def part(self, area: tuple[slice, slice]) -> "Estimate":
         return Estimate(self.blurred[:, *area], self.sharp[:, *area], self.doubt[:, *area], self.blur)
@@ -53,6 +56,11 @@ class Estimate:
         return blur if steepness > 1 else blur._replace(drift=drift(self.blurred, self.sharp, blur.kernels))
 
 
+def least_contrast(text: Estimate) -> float:
+    """On a page with this `text`, what is much fainter is a stain, or shows through from the back."""
+    return max(text.contrast / 2, _LEAST_CONTRAST)
+
+
 def guides_for(blurred: Array, blur: Blur) -> Array:
     return guides(periodic(blurred, 48), blur)[:, : blurred.shape[1], : blurred.shape[2]]
 
@@ -64,7 +72,7 @@ def estimate(model: Model, blurred: Array, blur: Blur | None) -> Estimate:
 
 def refined(model: Model, start: Estimate, rounds: int = _ROUNDS) -> Estimate:
     """Go round until the doubt stops falling."""
-    if start.contrast < LEAST_CONTRAST / 2 or start.relative_doubt < CERTAIN:
+    if start.contrast < _LEAST_CONTRAST / 2 or start.relative_doubt < CERTAIN:
         return start
     current, steep = start, start.relative_doubt > _LOST
     for _ in range(rounds):

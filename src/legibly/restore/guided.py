@@ -6,6 +6,7 @@ import numpy as np
 from legibly.blocks.checks import Array
 from legibly.network import Model
 from legibly.restore import cells, colour
+from legibly.restore.estimates import least_contrast
 from legibly.restore.judge import judge
 from legibly.restore.paper import lighting, marked_cells
 from legibly.restore.pixels import as_floats, bands, from_floats
@@ -34,7 +35,7 @@ def restore_guided(pixels: Array, model: Model, guess: bool) -> Restored:
     small = cells.shrunk(page, shrinkage)
     marked = marked_cells(small)
     sharp, doubt = sweep(model, small, marked, probed)
-    blurred, unreliable, worst = judge(small, sharp, doubt, marked)
+    blurred, unreliable, worst = judge(small, sharp, doubt, marked, least_contrast(probed))
     del doubt
 
     # Paper goes with the text nearest to it, so that its grain does not come and go between the lines.
@@ -51,7 +52,7 @@ def restore_guided(pixels: Array, model: Model, guess: bool) -> Restored:
     weight, result = taken.astype(np.float32), np.empty_like(pixels)
     slopes = colour.slopes(pixels, shrinkage) if pixels.ndim == 3 else None
     for rows in bands(shape):
-        change = sharp[rows] - page[rows]
+        change = cells.enlarged(sharp, shape, rows, smooth=True) - page[rows]
         change *= cells.enlarged(light, shape, rows)
         if not taken.all():
             change *= (2.2 * cells.enlarged(weight, shape, rows) - 1.2).clip(0, 1)

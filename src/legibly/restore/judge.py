@@ -7,12 +7,12 @@ import numpy as np
 
 from legibly.blocks.checks import Array
 from legibly.restore import cells
-from legibly.restore.estimates import LEAST_CONTRAST
 
 # Calibrated on generated pages by recipes/calibrate.py.
 DOUBTFUL = 0.2
 _SHARP_GAIN = 1.5  # in the power of the gradients; less is too little to see
 _VISIBLE_GAIN = 2e-4  # the same, in absolute terms
+_STRAY_SHARE = 0.15  # of the marks
 _HOPELESS_SHARE = 0.5  # of the marks: past this, what seems right in the rest is luck
 
 
@@ -22,23 +22,26 @@ class Judgement(NamedTuple):
     doubt: float  # the worst
 
 
-def judge(page: Array, sharp: Array, doubt: Array, marked: Array) -> Judgement:
+def judge(page: Array, sharp: Array, doubt: Array, marked: Array, least_contrast: float) -> Judgement:
     before, after = (cells.around(_gradient_power(image), 3) for image in (page, sharp))
-    risk = relative_doubt(sharp, doubt)
+    risk = relative_doubt(sharp, doubt, least_contrast)
+    risk = cells.highest(cells.lowest(risk, 3), 3)  # even one doubtful word raises more cells than that
     doubtful = marked & (risk > DOUBTFUL)
     blurred = marked & (after > _SHARP_GAIN * before + _VISIBLE_GAIN)
+    if blurred.sum() < _STRAY_SHARE * marked.sum() and not cells.lowest(blurred.astype(np.uint8), 5).any():
+        blurred[:] = False  # a soft mark here and there is no reason to rewrite a file
     is_hopeless = doubtful.sum() > _HOPELESS_SHARE * marked.sum()
     unreliable = np.ones_like(marked) if is_hopeless else cells.grown(doubtful, 1)
     return Judgement(blurred, unreliable, float(risk.max(initial=0, where=marked)))
 
 
-def relative_doubt(sharp: Array, doubt: Array) -> Array:
+def relative_doubt(sharp: Array, doubt: Array, least_contrast: float) -> Array:
     """`Estimate.relative_doubt`, for the few words round each cell."""
     half = cells.shrunk(sharp, 2)
     size = cells.means(sharp).shape[::-1]
     spread = cv2.resize(cells.highest(half, 9) - cells.lowest(half, 9), size, interpolation=cv2.INTER_AREA)
     expected = cells.around(cells.means(np.square(doubt)), 5) / (cells.around(cells.means(doubt), 5) + 1e-9)
-    return expected / np.maximum(cells.highest(spread, 7), LEAST_CONTRAST)
+    return expected / np.maximum(cells.highest(spread, 7), least_contrast)
 
 
 def _gradient_power(image: Array) -> Array:

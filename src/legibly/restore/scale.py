@@ -2,50 +2,65 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from legibly.blocks.checks import Array
 from legibly.network import Model
 from legibly.restore import cells
+from legibly.restore.deconvolution import RADIUS, SIZE, centres
 from legibly.restore.estimates import CONFIDENT, Estimate, searched
 from legibly.restore.paper import busiest, line_pitch
 
-_PROBE = 320  # pixels a side: about a thousand letters
+_PROBE = 320  # pixels a side: several hundred letters
 _SHRINKAGES = 1.5, 2, 3, 4, 6, 8, 12, 16
-_LEAST_PITCH = 20  # closer lines have letters too small to read
+_LEAST_PITCH, _MOST_PITCH = 20, 80  # between lines, in the text that the network has learnt
 _SMALLEST_PAGE = 96
-_MOST_RISK = 0.165  # shrunk far enough, any smudge passes for a word
+_LEAST_RADIUS = 1.2  # below this, shrinking has removed the blur, and the detail with it
+_MOST_DOUBT = 0.15  # shrunk far enough, any smudge passes for a word
 _HANDICAP = 1.1  # shrinking loses detail, so it must be clearly better
+_OUT_OF_RANGE = 1.3  # how much the network underrates its errors on larger text or blur than it knows
 
 
 class Probe(NamedTuple):
     shrinkage: float
     estimate: Estimate  # of the busiest patch of the shrunken page
 
-    @property
-    def risk(self) -> float:
-        """The doubt, and more if the kernel nears its bounds: the true blur may then pass them."""
-        blur = self.estimate.blur
-        is_cramped = blur is not None and blur.kernels[0, 3:-3, 3:-3].sum() < 0.98
-        return (
-            self.estimate.relative_doubt
-            * (1.3 if is_cramped else 1)
-            * (_HANDICAP if self.shrinkage > 1 else 1)
-        )
-
 
 def probe(model: Model, page: Array) -> Probe:
-    """Work at full size if that succeeds. Otherwise try the smallest sizes that the text allows."""
+    """Work at full size if that succeeds. Otherwise shrink the page, as far as its text and blur allow."""
+    pitch = line_pitch(page)
 
     def attempt(shrinkage: float) -> Probe:
         small = cells.shrunk(page, shrinkage)
         return Probe(shrinkage, searched(model, small[busiest(small, _PROBE)][None]))
 
-    best = attempt(1)
-    if best.risk > CONFIDENT:
-        most = min(line_pitch(page) / _LEAST_PITCH, min(page.shape) / _SMALLEST_PAGE)
-        for shrinkage in [each for each in _SHRINKAGES if each <= most][-3:]:
-            other = attempt(shrinkage)
-            if other.risk < min(best.risk, _MOST_RISK):
-                best = other
-            if best.risk < CONFIDENT:
-                break
+    def risk(tried: Probe) -> float:
+        excesses = _is_cramped(tried.estimate) + (pitch / tried.shrinkage > _MOST_PITCH)
+        return tried.estimate.relative_doubt * _OUT_OF_RANGE**excesses
+
+    best, most = attempt(1), min(pitch / _LEAST_PITCH, min(page.shape) / _SMALLEST_PAGE)
+    for shrinkage in (each for each in _SHRINKAGES if most / 4.5 < each <= most):
+        if risk(best) < CONFIDENT:
+            break
+        other = attempt(shrinkage)
+        if other.estimate.relative_doubt > _MOST_DOUBT:
+            continue
+        if _radius(other.estimate) < _LEAST_RADIUS:
+            break
+        if _HANDICAP * risk(other) < risk(best):
+            best = other
     return best
+
+
+def _is_cramped(estimate: Estimate) -> bool:
+    """Whether the kernel nears its bounds, which the true blur may then pass."""
+    return estimate.blur is not None and float(estimate.blur.kernels[0, 3:-3, 3:-3].sum()) < 0.98
+
+
+def _radius(estimate: Estimate) -> float:
+    """The blur's root mean square distance from its centre."""
+    if estimate.blur is None:
+        return 0
+    kernels = estimate.blur.kernels
+    offsets = np.indices((SIZE, SIZE)) - RADIUS - centres(kernels)[0, :, None, None]
+    return float(np.sqrt((kernels * np.square(offsets).sum(axis=0)).sum()))

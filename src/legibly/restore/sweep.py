@@ -9,12 +9,15 @@ import numpy as np
 from legibly.blocks.checks import Array
 from legibly.network import Model
 from legibly.restore import cells
-from legibly.restore.estimates import CONFIDENT, Estimate, estimate, refined, searched
+from legibly.restore.estimates import CONFIDENT, Estimate, estimate, least_contrast, refined, searched
 
 _TILE = 1536  # pixels a side. Larger ones waste less on margins, and take more memory
 _REGION = 224  # over which a blur is taken to be the same
 _MARGIN = 48  # wider than any blur; the network sees further, but to little effect
 _SMALL_PAGE = 1_200_000  # pixels for which a second pass is always worth its time
+_MOST_ENLARGEMENT = 3  # past this, interpolation blurs more than the network can undo blind
+_ACCEPTABLE = 0.15  # a relative doubt that is not worth more time
+_PATIENCE = 4  # searches from nothing, which are slow, that may fail on one page
 _WORSE = 1.2  # than the busiest patch: such a region gets a kernel of its own
 
 Area = tuple[slice, slice]
@@ -30,31 +33,43 @@ def sweep(model: Model, page: Array, marked: Array, probed: Estimate) -> tuple[A
         inner = _within(core, area)
         sharp[core], doubt[core] = answer.sharp[0][inner], answer.doubt[0][inner]
 
-    acceptable = max(CONFIDENT, _WORSE * probed.relative_doubt)
-    for core, area in _pieces(marked, page.shape, _REGION):
-        inner, first = (
-            _within(core, area),
-            Estimate(page[area][None], sharp[area][None], doubt[area][None], None),
-        )
-        if first.part(inner).relative_doubt > acceptable:
-            answer = refined(model, first, rounds=4)
-            if answer.part(inner).relative_doubt > acceptable:
-                answer = min(
-                    answer, searched(model, first.blurred), key=lambda each: each.part(inner).relative_doubt
-                )
-            if answer.part(inner).relative_doubt < first.part(inner).relative_doubt:
-                weight = np.zeros_like(page[area])
-                weight[inner] = 1
-                weight = cv2.blur(weight, (9, 9))
-                sharp[area] += weight * (answer.sharp[0] - sharp[area])
-                doubt[area] += weight * (answer.doubt[0] - doubt[area])
+    _retry(model, page, sharp, doubt, marked, probed)
     return sharp, doubt
 
 
+def _retry(model: Model, page: Array, sharp: Array, doubt: Array, marked: Array, probed: Estimate) -> None:
+    """Give each region that came out badly a kernel of its own, and improve `sharp` and `doubt` in place."""
+    acceptable = max(_ACCEPTABLE if page.size > _SMALL_PAGE else CONFIDENT, _WORSE * probed.relative_doubt)
+    failures = 0
+    for core, area in _pieces(marked, page.shape, _REGION):
+        inner = _within(core, area)
+
+        def risk(answer: Estimate, inner: Area = inner) -> float:
+            part = answer.part(inner)
+            return part.expected_error / max(part.contrast, least_contrast(probed))
+
+        first = Estimate(page[area][None], sharp[area][None], doubt[area][None], None)
+        if risk(first) <= acceptable:
+            continue
+        answer = refined(model, first, rounds=3)
+        if risk(answer) > max(acceptable, _ACCEPTABLE) and failures < _PATIENCE:
+            answer = min(answer, searched(model, first.blurred), key=risk)
+            failures += risk(answer) > max(acceptable, _ACCEPTABLE)
+        if risk(answer) < risk(first):
+            weight = np.zeros_like(page[area])
+            weight[inner] = 1
+            weight = cv2.blur(weight, (9, 9))
+            sharp[area] += weight * (answer.sharp[0] - sharp[area])
+            doubt[area] += weight * (answer.doubt[0] - doubt[area])
+
+
 def enlarge(model: Model, sharp: Array, marked: Array, shape: tuple[int, ...]) -> Array:
-    """A page that was restored at a smaller size, at its own. One blind pass undoes the interpolation's blur."""
+    """A page that was restored at a smaller size, nearer its own. A blind pass undoes the interpolation."""
     if sharp.shape == shape:
         return sharp
+    shape = tuple(
+        min(side, _MOST_ENLARGEMENT * small) for side, small in zip(shape, sharp.shape, strict=True)
+    )
     result = cells.enlarged(sharp, shape, smooth=True)
     for core, area in _pieces(marked, shape, _TILE):
         soft = cells.enlarged(sharp, shape, area[0], smooth=True)[None, :, area[1]]
