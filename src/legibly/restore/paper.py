@@ -20,12 +20,12 @@ def paper_tone(image: Array) -> Array:
     # Closing fills marks up to a twentieth of the page across, and leaves a shadow's edge in place.
     reach = max(12, max(fine.shape[:2]) // 20) | 1
     closed = cells.lowest(cells.highest(fine, reach), reach)
-    return cv2.GaussianBlur(cells.shrunk(closed, cells.CELL / 4), (0, 0), 1)
+    return cv2.GaussianBlur(cells.highest(cells.shrunk(closed, cells.CELL / 4), 3), (3, 3), 1)
 
 
 def lighting(grey: Array) -> Array:
     """For each cell, what to divide by to even out the light. Dark areas, being no paper, gain little."""
-    paper = cv2.GaussianBlur(cells.highest(paper_tone(grey), 7), (7, 7), 1.5)  # nowhere below the page
+    paper = paper_tone(grey)
     return (paper / _LIT_PAPER).clip(max(0.5 * paper.max(), 0.1), 1)
 
 

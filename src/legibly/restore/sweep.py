@@ -39,7 +39,8 @@ def sweep(model: Model, page: Array, marked: Array, probed: Estimate) -> tuple[A
 
 def _retry(model: Model, page: Array, sharp: Array, doubt: Array, marked: Array, probed: Estimate) -> None:
     """Give each region that came out badly a kernel of its own, and improve `sharp` and `doubt` in place."""
-    acceptable = max(_ACCEPTABLE if page.size > _SMALL_PAGE else CONFIDENT, _WORSE * probed.relative_doubt)
+    is_cheap = page.size <= _SMALL_PAGE and probed.relative_doubt < _ACCEPTABLE
+    acceptable = CONFIDENT if is_cheap else max(_ACCEPTABLE, _WORSE * probed.relative_doubt)
     failures = 0
     for core, area in _pieces(marked, page.shape, _REGION):
         inner = _within(core, area)
