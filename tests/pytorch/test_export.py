@@ -40,3 +40,19 @@ def test_a_users_block_is_refused_by_name(tmp_path):
     network = Network([Layer("negate", Block("minus", np.negative, lambda x, dy: -dy))])
     with pytest.raises(InputError, match="no operator for the block 'minus'"):
         export(Model(network), tmp_path / "model.onnx")
+
+
+@pytest.mark.parametrize("size", [(12, 16), (13, 17)])
+@pytest.mark.parametrize("pad", [0, 3])
+def test_a_strided_network_that_changes_the_size_is_cut_as_the_model_cuts_it(rng, tmp_path, size, pad):
+    parts = (
+        layers.space_to_depth("deep"),
+        layers.conv("conv", (3, 3, 4, 16), pad=pad),
+        layers.depth_to_space("wide", 4),
+    )
+    model, x = Model(Network(parts)), rng.random((1, *size, 1), np.float32)
+    export(model, tmp_path / "model.onnx")
+    (y,) = onnxruntime.InferenceSession(tmp_path / "model.onnx").run(
+        None, {"damaged": x.transpose(0, 3, 1, 2)}
+    )
+    np.testing.assert_allclose(y.transpose(0, 2, 3, 1), model(x), atol=1e-4)

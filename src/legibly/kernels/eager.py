@@ -11,7 +11,7 @@ import numpy as np
 from legibly.kernels import moves
 from legibly.kernels.convolution import convolve, filter_gradient, input_gradient
 from legibly.kernels.images import Image, Output, Window
-from legibly.kernels.pool import thread_count
+from legibly.kernels.pool import add_up, clear, in_slices, thread_count
 from legibly.kernels.program import Program, aligned
 from legibly.kernels.values import Pointer
 
@@ -73,15 +73,15 @@ def _backward(x: np.ndarray, w: np.ndarray, dy: np.ndarray, window: Window) -> J
 
     # Each thread adds up its share of the pixels in memory of its own.
     memory = aligned(program.threads, -(-(w.size + w.shape[3]) // 16) * 16)
+    shares = list(memory)
     filters, biases = memory[:, : w.size], memory[:, w.size : w.size + w.shape[3]]
     calls, totals = zip(*(filter_gradient(source, derivative, own, window) for own in filters), strict=True)
     program.add_shares(calls, [moves.add_pixels(derivative, own) for own in biases])
 
     def job() -> tuple[np.ndarray, ...]:
-        memory.fill(0)
+        in_slices(clear, shares)
         program.run()
-        for other in memory[1:]:
-            memory[0] += other
+        in_slices(add_up, shares)
         return dx, np.ascontiguousarray(totals[0]), biases[0].copy()
 
     return job

@@ -2,10 +2,12 @@
 
 import functools
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from numbers import Integral
 from typing import TypeVar
+
+import numpy as np
 
 from legibly.errors import InputError
 
@@ -59,3 +61,22 @@ def in_parallel(task: Callable[[int], T], count: int) -> list[T]:
         # Even after Ctrl-C, no worker may still be writing to the caller's arrays.
         if running := [f for f in futures if not f.done() and not f.cancel()]:
             wait(running)
+
+
+def in_slices(task: Callable[..., object], arrays: Sequence[np.ndarray]) -> None:
+    """`task(*arrays)` for flat arrays of one length. If they are long, each thread takes a slice of all."""
+    size = len(arrays[0])
+    count = min(size * len(arrays) // 200_000 + 1, thread_count())
+    in_parallel(
+        lambda i: task(*(array[size * i // count : size * (i + 1) // count] for array in arrays)), count
+    )
+
+
+def clear(*arrays: np.ndarray) -> None:
+    for array in arrays:
+        array.fill(0)
+
+
+def add_up(total: np.ndarray, *others: np.ndarray) -> None:
+    for other in others:
+        total += other

@@ -6,7 +6,7 @@ import numpy as np
 
 from legibly.blocks.checks import Array, Shape, require_finite, require_images
 from legibly.errors import InputError, NotFiniteError
-from legibly.kernels.pool import in_parallel, thread_count
+from legibly.kernels.pool import add_up, in_parallel, in_slices, thread_count
 from legibly.kernels.program import aligned
 from legibly.network.backward import Passes
 from legibly.network.evaluation import evaluate
@@ -63,14 +63,8 @@ class Gradients:
             parts = (slice(first, min(first + group, stop)) for first in range(start, stop, group))
             return sum(self._accumulate(workers[index], x[part], label[part], scale) for part in parts)
 
-        def add_up(index: int) -> None:
-            total, *others = (np.array_split(worker.memory, adders)[index] for worker in workers)
-            for other in others:
-                total += other
-
         loss = scale * sum(in_parallel(work, threads))
-        adders = min(workers[0].memory.size // 100_000 + 1, threads)
-        in_parallel(add_up, adders)
+        in_slices(add_up, [worker.memory for worker in workers])
         return loss, {name: np.ascontiguousarray(workers[0].gradients[name]) for name in self._names}
 
     def _accumulate(self, worker: "_Worker", x: Array, label: Array, scale: float) -> float:

@@ -5,6 +5,7 @@ import math
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from fractions import Fraction
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -64,9 +65,13 @@ class Runner:
         shape = found[self.network.output].shape
         halo = self._halo(found) if shape[:3] == padded[:3] else None
         if halo is None:
+            if all(layer.block.geometry for layer in self.network):
+                scales = [1 / fields(self.network, found, axis)[self.network.output].step for axis in (0, 1)]
+            else:
+                scales = [Fraction(shape[axis], padded[axis]) for axis in (1, 2)]
             bottom, right = (
-                None if given == read else given * max(round(made / read), 1)
-                for given, read, made in zip((height, width), padded[1:3], shape[1:3], strict=True)
+                None if given == read else given * max(round(scale), 1)
+                for given, read, scale in zip((height, width), padded[1:3], scales, strict=True)
             )
             with self._running(encode(x), padded, thread_count()) as y:
                 return np.array(decode(x, y[:, :bottom, :right]))

@@ -26,6 +26,13 @@ SHIPPED = Path(__file__).parents[1] / "shipped.safetensors"
 
 def save(model: Model, path: str | PathLike[str], *, half: bool = False) -> None:
     """Write a model file. With `half` the weights are rounded to float16, for half the size."""
+    weights = {name: w.astype(np.float16) if half else w for name, w in model.network.weights.items()}
+    require_finite(**weights)
+    write(model, Path(path), weights, {})
+
+
+def write(model: Model, path: Path, arrays: dict[str, Array], notes: dict[str, str]) -> None:
+    """A model file that holds `arrays`, the weights among them, and has `notes` in its metadata."""
     named = dict(BUILT_IN)
     for layer in model.network:
         if named.setdefault(layer.block.name, layer.block) != layer.block:
@@ -33,14 +40,12 @@ def save(model: Model, path: str | PathLike[str], *, half: bool = False) -> None
                 f"Blocks are stored by name, and {layer.block.name!r} is taken: "
                 f"give the block of layer {layer.name!r} another."
             )
-    weights = {name: w.astype(np.float16) if half else w for name, w in model.network.weights.items()}
-    require_finite(**weights)
     metadata = {
         "format_version": str(FORMAT_VERSION),
         "legibly": describe_as_json(model.network, model.preprocessing),
     }
-    with writing(Path(path)) as temporary:
-        temporary.write_bytes(serialize(weights, metadata))
+    with writing(path) as temporary:
+        temporary.write_bytes(serialize(arrays, metadata | notes))
 
 
 def load(

@@ -43,7 +43,10 @@ def export(model: Model, path: str | PathLike[str]) -> None:
     if model.preprocessing.restores:
         y = graph.node("Slice", y, [0], [1], [1])
     if stride > 1:
-        y = graph.node("Slice", y, [0, 0], graph.node("Mul", size, [max(output_side // side, 1)]), [2, 3])
+        # As in `Runner`: only an axis that was padded is cut.
+        scaled = graph.node("Mul", size, [max(round(output_side / side), 1)])
+        stops = graph.node("Where", graph.node("Equal", missing, [0]), [np.iinfo(np.int64).max], scaled)
+        y = graph.node("Slice", y, [0, 0], stops, [2, 3])
 
     if model.preprocessing.predicts == "image":
         graph.affine(y, 1 / (white - black), -black / (white - black))

@@ -7,14 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from safetensors import SafetensorError, safe_open
-from safetensors.numpy import save as serialize
 from torch import Tensor
 
 from legibly.blocks import Block
 from legibly.errors import InputError
-from legibly.files.atomic import writing
 from legibly.network import Model, load, storage
-from legibly.network.model import describe_as_json
 from legibly.training.history import Epoch
 
 FORMAT_VERSION = 1
@@ -40,14 +37,9 @@ def write_snapshot(snapshot: Snapshot, path: Path) -> None:
         "dataset": snapshot.dataset,
         "origin": snapshot.origin,
     }
-    metadata = {
-        "format_version": str(storage.FORMAT_VERSION),
-        "legibly": describe_as_json(model.network, model.preprocessing),
-        "run": json.dumps(run, default=lambda number: number.item()),
-    }
+    notes = {"run": json.dumps(run, default=lambda number: number.item())}
     memory = {_MEMORY + name: value.contiguous().numpy(force=True) for name, value in snapshot.memory.items()}
-    with writing(path) as temporary:
-        temporary.write_bytes(serialize({**model.network.weights, **memory}, metadata))
+    storage.write(model, path, model.network.weights | memory, notes)
 
 
 def read_snapshot(path: Path, blocks: Mapping[str, Block]) -> Snapshot:
