@@ -19,7 +19,7 @@ from legibly.restore.deconvolution import RADIUS, STRENGTHS, Blur, fit_kernels, 
 
 BLIND, TOLD = 0.2, 0.38  # shares of a batch. The rest comes round again
 WITH_EDGES = 0.25  # the others wrap round, and so stand for the middle of a large page
-TINY = 0.06  # shrunk past reading, so that the network learns when to doubt itself
+TINY, SMEARED = 0.05, 0.03  # shrunk or blurred past reading, so that the network learns when to doubt
 RESIZED, MISLED = 0.15, 0.04  # of those told: a kernel from elsewhere on the page is a little off, or wrong
 PHONED = 0.22  # a phone commits its faults together
 WAIT = 64  # examples, before one may come round again
@@ -71,8 +71,14 @@ class Examples:
         edges = (self._rng.random(count) < WITH_EDGES).tolist()
         result = damage(torch.cat([self._crop(has_edges) for has_edges in edges]), self._rng, settings)
         blurred, sharp = (images.numpy()[:, None, :, :, 0] for images in (result.damaged, result.sharp))
-        examples = map(Example, blurred, sharp, edges)
+        examples = map(Example, map(self._perhaps_smeared, blurred), sharp, edges)
         return [self._perhaps_told(*pair) for pair in zip(examples, result.kernels.numpy(), strict=True)]
+
+    def _perhaps_smeared(self, blurred: np.ndarray) -> np.ndarray:
+        if self._rng.random() > SMEARED:
+            return blurred
+        smeared = cv2.GaussianBlur(blurred[0], (0, 0), self._rng.uniform(3, 8))[None]
+        return self._rng.normal(smeared, self._rng.uniform(0.3, 4) / 255).clip(0, 1).astype(np.float32)
 
     def _perhaps_told(self, example: Example, kernel: np.ndarray) -> Example:
         if self._rng.random() < BLIND / (BLIND + TOLD):

@@ -58,7 +58,7 @@ class Estimate:
 
 def least_contrast(text: Estimate) -> float:
     """On a page with this `text`, what is much fainter is a stain, or shows through from the back."""
-    return max(text.contrast / 2, _LEAST_CONTRAST)
+    return max(0.28 * text.contrast, _LEAST_CONTRAST)
 
 
 def guides_for(blurred: Array, blur: Blur) -> Array:
