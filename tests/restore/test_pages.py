@@ -10,6 +10,7 @@ from legibly.data.blurs import disc
 from legibly.errors import InputError
 from legibly.network import Model, small
 from legibly.restore import Settings, Verdict, cells, restore
+from legibly.restore.judge import judge
 
 
 @pytest.fixture(scope="module")
@@ -165,3 +166,10 @@ def test_enlarging_in_bands_equals_enlarging_at_once(rng, smooth):
     coarse = rng.random((23, 9), np.float32)
     bands = [cells.enlarged(coarse, (101, 40), slice(top, top + 16), smooth) for top in range(0, 101, 16)]
     np.testing.assert_allclose(np.vstack(bands), cells.enlarged(coarse, (101, 40), smooth=smooth), atol=0.03)
+
+
+def test_a_repair_that_sharpens_nothing_still_counts():
+    sharp = page().astype(np.float32)
+    striped = sharp * np.where(np.arange(320) % 3, 1, 0.7).astype(np.float32)[:, None]
+    everywhere = np.ones((20, 24), bool)
+    assert judge(striped, sharp, np.zeros_like(sharp), everywhere, 0.3).blurred.mean() > 0.9

@@ -12,6 +12,7 @@ from legibly.restore import cells
 DOUBTFUL = 0.2
 _SHARP_GAIN = 1.5  # in the power of the gradients; less is too little to see
 _VISIBLE_GAIN = 2e-4  # the same, in absolute terms
+_MENDED, _NOISE = 0.15, 0.04**2  # the power of a change: relative to the gradients, and beyond any noise
 _STRAY_SHARE = 0.15  # of the marks
 _HOPELESS_SHARE = 0.5  # of the marks: past this, what seems right in the rest is luck
 
@@ -27,7 +28,9 @@ def judge(page: Array, sharp: Array, doubt: Array, marked: Array, least_contrast
     risk = relative_doubt(sharp, doubt, least_contrast)
     risk = cells.highest(cells.lowest(risk, 3), 3)  # even one doubtful word raises more cells than that
     doubtful = marked & (risk > DOUBTFUL)
-    blurred = marked & (after > _SHARP_GAIN * before + _VISIBLE_GAIN)
+    # A model that was tuned on other damage, such as stripes, mends a page without sharpening it.
+    is_mended = cells.around(cells.means(np.square(sharp - page)), 3) > _MENDED * after + _NOISE
+    blurred = marked & ((after > _SHARP_GAIN * before + _VISIBLE_GAIN) | is_mended)
     if blurred.sum() < _STRAY_SHARE * marked.sum() and not cells.lowest(blurred.astype(np.uint8), 5).any():
         blurred[:] = False  # a soft mark here and there is no reason to rewrite a file
     is_hopeless = doubtful.sum() > _HOPELESS_SHARE * marked.sum()
