@@ -18,7 +18,7 @@ from rapidfuzz.distance import Levenshtein
 import legibly
 from legibly.data import Blurs, Damage, generate_page
 from legibly.data.damage import MARGIN, damage
-from legibly.data.pages import built_in_fonts
+from legibly.data.pages.fonts import built_in_fonts
 from legibly.restore import Settings, Verdict, restore
 from legibly.training import ocr
 
@@ -31,9 +31,18 @@ def digits(text: str) -> str:
     return re.sub(r"\D", "", text)
 
 
-def read(pixels: np.ndarray) -> str:
-    doubled = Image.fromarray(pixels).resize([2 * side for side in pixels.shape], Image.Resampling.BICUBIC)
-    return digits(ocr.read_all([np.array(doubled)[..., None] / np.float32(255)])[0])
+def wrong_digits(pixels: np.ndarray, truth: str) -> int:
+    """The fewest errors in up to three readings, since tesseract slips now and then on perfect print."""
+    counts = []
+    for zoom in 2, 3, 1:
+        image = Image.fromarray(pixels).resize(
+            [zoom * side for side in pixels.shape], Image.Resampling.BICUBIC
+        )
+        (text,) = ocr.read_all([np.array(image)[..., None] / np.float32(255)])
+        counts.append(Levenshtein.distance(digits(text), truth))
+        if not counts[-1]:
+            break
+    return min(counts)
 
 
 def trial(model, seed: int) -> tuple[Verdict, float, int, int] | None:
@@ -41,12 +50,12 @@ def trial(model, seed: int) -> tuple[Verdict, float, int, int] | None:
     rng, fonts = np.random.default_rng(seed), built_in_fonts()
     page = generate_page(seed, "digits", (384, 384), rng.uniform(14, 28), fonts[rng.integers(len(fonts))])
     truth = digits(page.text)
-    if read(page.pixels) != truth:
+    if wrong_digits(page.pixels, truth):
         return None
     sharp = torch.from_numpy(np.pad(page.pixels, MARGIN, "edge") / np.float32(255))
     damaged = damage(sharp[None, ..., None], rng, DAMAGE).damaged[0, ..., 0].numpy()
     result = restore((damaged * 255).round().astype(np.uint8), model, Settings(guess=True))
-    return result.verdict, result.doubt, Levenshtein.distance(read(result.pixels), truth), len(truth)
+    return result.verdict, result.doubt, wrong_digits(result.pixels, truth), len(truth)
 
 
 def row(name: str, trials: list) -> str:

@@ -49,5 +49,11 @@ def lowest(cells: Array, size: int) -> Array:
     return cv2.erode(cells, np.ones((size, size), np.uint8))
 
 
+def spread(image: Array, size: int, shape: tuple[int, ...]) -> Array:
+    """A map of `shape`: the highest less the lowest value within `size`×`size` pixels."""
+    ranges = highest(image, size) - lowest(image, size)
+    return cv2.resize(ranges, (shape[1], shape[0]), interpolation=cv2.INTER_AREA)
+
+
 def grown(mask: Array, by: int) -> Array:
     return highest(mask.astype(np.uint8), 2 * by + 1).astype(bool)

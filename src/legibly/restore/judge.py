@@ -13,6 +13,7 @@ DOUBTFUL = 0.2
 _SHARP_GAIN = 1.5  # in the power of the gradients; less is too little to see
 _VISIBLE_GAIN = 2e-4  # the same, in absolute terms
 _MENDED, _NOISE = 0.15, 0.04**2  # the power of a change: relative to the gradients, and beyond any noise
+_STAIN = 0.33  # of the least contrast
 _STRAY_SHARE = 0.15  # of the marks
 _HOPELESS_SHARE = 0.5  # of the marks: past this, what seems right in the rest is luck
 
@@ -26,6 +27,8 @@ class Judgement(NamedTuple):
 def judge(page: Array, sharp: Array, doubt: Array, marked: Array, least_contrast: float) -> Judgement:
     before, after = (cells.around(_gradient_power(image), 3) for image in (page, sharp))
     risk = relative_doubt(sharp, doubt, least_contrast)
+    # Blur spreads ink and loses none, so even a hopeless word darkens its paper more than a stain does.
+    risk *= cells.spread(cells.shrunk(page, 8), 9, marked.shape) > _STAIN * least_contrast
     risk = cells.highest(cells.lowest(risk, 3), 3)  # even one doubtful word raises more cells than that
     doubtful = marked & (risk > DOUBTFUL)
     # A model that was tuned on other damage, such as stripes, mends a page without sharpening it.
@@ -40,9 +43,7 @@ def judge(page: Array, sharp: Array, doubt: Array, marked: Array, least_contrast
 
 def relative_doubt(sharp: Array, doubt: Array, least_contrast: float) -> Array:
     """`Estimate.relative_doubt`, for the few words round each cell."""
-    half = cells.shrunk(sharp, 2)
-    size = cells.means(sharp).shape[::-1]
-    spread = cv2.resize(cells.highest(half, 9) - cells.lowest(half, 9), size, interpolation=cv2.INTER_AREA)
+    spread = cells.spread(cells.shrunk(sharp, 2), 9, cells.means(sharp).shape)
     expected = cells.around(cells.means(np.square(doubt)), 5) / (cells.around(cells.means(doubt), 5) + 1e-9)
     return expected / np.maximum(cells.highest(spread, 7), least_contrast)
 

@@ -43,11 +43,7 @@ def whitened(pixels: Array) -> Array:
 
 def marked_cells(grey: Array) -> Array:
     """Which cells hold more than paper and noise. It errs towards yes."""
-    fine = cells.shrunk(grey, 4)
-    height, width = cells.means(grey).shape
-    spread = cv2.resize(
-        cells.highest(fine, 5) - cells.lowest(fine, 5), (width, height), interpolation=cv2.INTER_AREA
-    )
+    spread = cells.spread(cells.shrunk(grey, 4), 5, cells.means(grey).shape)
     quiet = min(np.percentile(spread, 5), 4 * _FAINTEST_MARK)
     return spread > max(2 * quiet, _FAINTEST_MARK)
 
