@@ -12,6 +12,7 @@ import legibly
 from legibly.jobs import batch
 from legibly.restore import Settings
 from legibly.web import app
+from legibly.web.job import Job
 from tests.files.samples import add_page, difference, image_stream, marked, text_page, write_scan
 from tests.web.serving import Gate, encoded, eventually, pixels
 
@@ -76,11 +77,15 @@ def test_bad_input_gets_one_sentence_and_is_not_kept(client, storage, body, argu
     assert not list(storage.iterdir())
 
 
-def test_a_crash_fails_one_job_only(client, monkeypatch):
+@pytest.mark.parametrize(
+    ("place", "message"),
+    [((batch, "restore"), "could not be restored"), ((Job, "_deblur"), "Legibly failed unexpectedly.")],
+)
+def test_a_crash_fails_one_job_only(client, monkeypatch, place, message):
     with monkeypatch.context() as patch:
-        patch.setattr(batch, "restore", lambda *given: 1 / 0)
+        patch.setattr(*place, lambda *given: 1 / 0)
         job, status = client.finish(encoded())
-    assert status["error"].startswith("Legibly failed unexpectedly.")
+    assert message in status["error"]
     assert client.get(f"{job}/result").status == 409
     assert client.finish(encoded())[1]["state"] == "done"
 
