@@ -1,5 +1,6 @@
 """The processes that train together under torchrun, or the one that trains alone."""
 
+import gc
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -51,6 +52,10 @@ def joined_world(device_name: str) -> Iterator[World]:
         if not distributed.is_initialized():
             distributed.init_process_group("nccl" if device.type == "cuda" else "gloo")
             stack.callback(distributed.destroy_process_group)
+            # DistributedDataParallel lingers in reference cycles and keeps the group's threads alive.
+            # One that frees a tensor while Python exits aborts the process.
+            stack.callback(gc.collect)
         stack.callback(set_threads, thread_count())
         set_threads(max(thread_count() // int(os.environ.get("LOCAL_WORLD_SIZE", 1)), 1))
         yield World(device, distributed.get_rank(), distributed.get_world_size())
+        distributed.barrier()  # so that the last exchange holds no tensor of ours
