@@ -21,7 +21,7 @@ def describe(
 ) -> None:
     """Show a network's layers, receptive fields and tensors."""
     from legibly.network import ARCHITECTURES, Model, table
-    from legibly.network.geometry import input_channels, total_stride
+    from legibly.network.geometry import input_channels, padded_size, total_stride
 
     if model in ARCHITECTURES and not Path(model).exists():
         loaded, known = Model(ARCHITECTURES[model]()), False
@@ -31,7 +31,7 @@ def describe(
     else:
         loaded, known = open_model(model, value_range, predicts), True
     stride = total_stride(loaded.network)  # a model pads its input to a multiple of this
-    shape = size and (1, *(-(-side // stride) * stride for side in size), input_channels(loaded.network))
+    shape = size and (1, *padded_size(size, stride), input_channels(loaded.network))
     text = table.describe(loaded.network, shape)
     print(*map(printable, text.split("\n")), sep="\n")
     if known:

@@ -1,7 +1,7 @@
 """What follows from a network's layers alone: shapes, strides, receptive fields and cost."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from fractions import Fraction
 from typing import NamedTuple
@@ -75,6 +75,11 @@ def total_stride(network: Network) -> int:
     for layer in network:
         steps[layer.name] = [a * b for a, b in zip(steps[layer.inputs[0]], _stride(layer), strict=True)]
     return math.lcm(*(step.numerator for pair in steps.values() for step in pair))
+
+
+def padded_size(size: Iterable[int], stride: int) -> list[int]:
+    """The height and width to which a model pads its input."""
+    return [-(-side // stride) * stride for side in size]
 
 
 def input_channels(network: Network) -> int:

@@ -78,6 +78,11 @@ class Network:
         return self.layers[-1] if LABEL in self.layers[-1].inputs else None
 
     @property
+    def has_geometry(self) -> bool:
+        """Whether every block says what shape it gives and how far it reads."""
+        return all(layer.block.geometry for layer in self)
+
+    @property
     def weights(self) -> dict[str, Array]:
         """Every array of weights, not copied, by a name such as `conv1.filters`."""
         return {f"{layer.name}.{name}": array for layer in self for name, array in layer.weights.items()}

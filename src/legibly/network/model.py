@@ -92,7 +92,7 @@ class Model:
     def __call__(self, x: Array) -> Array:
         require_images(x=x)
         require_finite(x=x)
-        if x.shape[3] != self.channels and all(layer.block.geometry for layer in self.network):
+        if x.shape[3] != self.channels and self.network.has_geometry:
             raise InputError(f"This model takes N×H×W×{self.channels}, not {describe_shape(x.shape)}.")
         x = x.astype(np.float32, copy=False)
         if self.preprocessing.restores:

@@ -14,7 +14,7 @@ from legibly.blocks import Geometry
 from legibly.blocks.checks import Array, Shape
 from legibly.kernels.pool import in_parallel, thread_count
 from legibly.network.evaluation import evaluate
-from legibly.network.geometry import fields, geometries, total_stride
+from legibly.network.geometry import fields, geometries, padded_size, total_stride
 from legibly.network.graph import Network
 from legibly.network.inference import Inference, Prepared
 from legibly.network.plan import has_kernels
@@ -60,12 +60,12 @@ class Runner:
         Zeros are added below and to the right of the encoded image, up to a multiple of the stride.
         """
         count, height, width, channels = x.shape
-        padded = count, *(-(-side // self.stride) * self.stride for side in (height, width)), channels
+        padded = count, *padded_size((height, width), self.stride), channels
         found = geometries(self.network, padded)
         shape = found[self.network.output].shape
         halo = self._halo(found) if shape[:3] == padded[:3] else None
         if halo is None:
-            if all(layer.block.geometry for layer in self.network):
+            if self.network.has_geometry:
                 scales = [1 / fields(self.network, found, axis)[self.network.output].step for axis in (0, 1)]
             else:
                 scales = [Fraction(shape[axis], padded[axis]) for axis in (1, 2)]
@@ -98,7 +98,7 @@ class Runner:
 
     def _halo(self, found: dict[str, Geometry]) -> int | None:
         """How far a tile must read beyond what it writes, or `None` if a user's block rules tiles out."""
-        if not all(layer.block.geometry for layer in self.network):
+        if not self.network.has_geometry:
             return None
         axes = [fields(self.network, found, axis) for axis in (0, 1)]
         if any(self.stride % field.step.numerator for axis in axes for field in axis.values()):

@@ -100,7 +100,7 @@ def _read(path: Path, blocks: Mapping[str, Block]) -> Model:
     settings = description["preprocessing"]
     network = Network(_layer(entry, weights, blocks) for entry in description["layers"])
     model = Model(network, Preprocessing(**{**settings, "value_range": tuple(settings["value_range"])}))
-    if all(layer.block.geometry for layer in network):
+    if network.has_geometry:
         require_sensible(model)
     return model
 

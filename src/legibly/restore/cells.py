@@ -4,14 +4,27 @@ import cv2
 import numpy as np
 
 from legibly.blocks.checks import Array
+from legibly.restore.pixels import as_floats
 
 CELL = 16
 
 
+def shrunk_shape(image: Array, factor: float = CELL) -> tuple[int, ...]:
+    """The height and width that `shrunk` gives."""
+    return tuple(max(round(side / factor), 1) for side in image.shape[:2])
+
+
 def shrunk(image: Array, factor: float) -> Array:
     """The mean of each `factor`×`factor` pixels, or nearly that where the sides do not divide."""
-    size = [max(round(side / factor), 1) for side in image.shape[1::-1]]
+    size = shrunk_shape(image, factor)[::-1]
     return image if factor == 1 else cv2.resize(image, size, interpolation=cv2.INTER_AREA)
+
+
+def shrunk_floats(pixels: Array, factor: float) -> Array:
+    """Stored pixels, shrunk and in 0..1. Integers are shrunk first, to spare memory."""
+    return as_floats(
+        shrunk(pixels.astype(np.float32, copy=False) if pixels.dtype.kind == "f" else pixels, factor)
+    )
 
 
 def enlarged(cells: Array, shape: tuple[int, ...], rows: slice = slice(None), smooth: bool = False) -> Array:

@@ -5,7 +5,6 @@ import numpy as np
 
 from legibly.blocks.checks import Array
 from legibly.restore import cells
-from legibly.restore.pixels import as_floats
 
 _LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 _FLAT = 1e-4  # a variance of brightness that says nothing about the ink
@@ -20,9 +19,7 @@ def slopes(image: Array, shrinkage: float) -> Array:
 
     Where brightness hardly varies, the channels keep their proportions.
     """
-    colour = as_floats(
-        cells.shrunk(image.astype(np.float32) if image.dtype.kind == "f" else image, 2 * shrinkage)
-    )
+    colour = cells.shrunk_floats(image, 2 * shrinkage)
     grey = brightness(colour)[..., None]
 
     def nearby(values: Array) -> Array:

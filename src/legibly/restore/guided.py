@@ -28,12 +28,14 @@ def restore_guided(pixels: Array, model: Model, guess: bool) -> Restored:
     light = lighting(page)
     for rows in bands(shape):
         page[rows] /= cells.enlarged(light, shape, rows)
-    if not marked_cells(page).any():
+    marked = marked_cells(page)
+    if not marked.any():
         return Restored(pixels, Verdict.SHARP, changed=False)
 
     shrinkage, probed = probe(model, page)
     small = cells.shrunk(page, shrinkage)
-    marked = marked_cells(small)
+    if shrinkage > 1:
+        marked = marked_cells(small)
     sharp, doubt = sweep(model, small, marked, probed)
     blurred, unreliable, worst = judge(small, sharp, doubt, marked, least_contrast(probed))
     del doubt

@@ -43,13 +43,13 @@ def judge(page: Array, sharp: Array, doubt: Array, marked: Array, least_contrast
 
 def relative_doubt(sharp: Array, doubt: Array, least_contrast: float) -> Array:
     """`Estimate.relative_doubt`, for the few words round each cell."""
-    spread = cells.spread(cells.shrunk(sharp, 2), 9, cells.means(sharp).shape)
+    spread = cells.spread(cells.shrunk(sharp, 2), 9, cells.shrunk_shape(sharp))
     expected = cells.around(cells.means(np.square(doubt)), 5) / (cells.around(cells.means(doubt), 5) + 1e-9)
     return expected / np.maximum(cells.highest(spread, 7), least_contrast)
 
 
 def _gradient_power(image: Array) -> Array:
-    total = np.zeros_like(cells.means(image))
+    total = np.zeros(cells.shrunk_shape(image), image.dtype)
     for difference in np.array([[-1.0, 1]]), np.array([[-1.0], [1]]):
         gradient = cv2.filter2D(image, -1, difference)
         total += cells.means(np.square(gradient, out=gradient))

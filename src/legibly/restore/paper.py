@@ -14,9 +14,7 @@ _FAINTEST_MARK = 3 / 255
 
 def paper_tone(image: Array) -> Array:
     """For each cell of a grey or colour image, the paper's brightness: a smooth lid over the ink."""
-    fine = as_floats(
-        cells.shrunk(image.astype(np.float32, copy=False) if image.dtype.kind == "f" else image, 4)
-    )
+    fine = cells.shrunk_floats(image, 4)
     # Closing fills marks up to a twentieth of the page across, and leaves a shadow's edge in place.
     reach = max(12, max(fine.shape[:2]) // 20) | 1
     closed = cells.lowest(cells.highest(fine, reach), reach)
@@ -43,7 +41,7 @@ def whitened(pixels: Array) -> Array:
 
 def marked_cells(grey: Array) -> Array:
     """Which cells hold more than paper and noise. It errs towards yes."""
-    spread = cells.spread(cells.shrunk(grey, 4), 5, cells.means(grey).shape)
+    spread = cells.spread(cells.shrunk(grey, 4), 5, cells.shrunk_shape(grey))
     quiet = min(np.percentile(spread, 5), 4 * _FAINTEST_MARK)
     return spread > max(2 * quiet, _FAINTEST_MARK)
 

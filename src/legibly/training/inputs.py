@@ -6,7 +6,7 @@ from torch import Tensor
 from legibly.blocks.checks import describe_shape
 from legibly.errors import InputError
 from legibly.network import Model
-from legibly.network.geometry import total_stride
+from legibly.network.geometry import padded_size, total_stride
 from legibly.training import guided
 
 
@@ -46,7 +46,7 @@ def require_fit(model: Model, damaged: Tensor, sharp: Tensor, training: bool = F
             f"so the sharp ones need as many, not {sharp.shape[3]}."
         )
     stride, size, wanted = total_stride(model.network), x.shape[1:3], target_for(x, sharp).shape[1:]
-    padded = [-(-side // stride) * stride for side in size]
+    padded = padded_size(size, stride)
     if training and padded != list(size):
         raise InputError(
             f"This network needs crops whose sides {stride} divides, not {describe_shape(size)}."
