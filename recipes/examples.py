@@ -1,119 +1,112 @@
-"""The stream of examples that the shipped network learns from.
+"""The examples that the shipped networks learn from, made in rounds on the training device.
 
-In use the network first sees a page blind, and then again with guides made from a kernel that was
+In use a network first sees a page blind, and then again with guides made from a kernel that was
 fitted to its own last answer. So it is trained on all three: blind crops, crops with their true
-kernel, and earlier crops that come round again with the kernel that its answer implied.
+kernel, and crops of the last round that come again with the kernel that its answer implied.
 """
 
-from collections import deque
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from typing import NamedTuple
 
-import cv2
-import numpy as np
 import torch
+from torch import Tensor
 from torch.nn import functional
 
-from legibly.data import Blurs, Damage, Dataset
-from legibly.data.damage import MARGIN, damage
-from legibly.restore.deconvolution import RADIUS, STRENGTHS, Blur, fit_kernels, guides, periodic, with_noise
+from legibly.data.damage import inflict
+from legibly.network import Preprocessing
+from legibly.restore.deconvolution import Blur, fit_kernels, with_noise
+from legibly.restore.estimates import guides_for
+from recipes.draws import Draws
 
-BLIND, TOLD = 0.2, 0.38  # shares of a batch. The rest comes round again
-WITH_EDGES = 0.25  # the others wrap round, and so stand for the middle of a large page
-TINY, SMEARED = 0.05, 0.03  # shrunk or blurred past reading, so that the network learns when to doubt
-RESIZED, MISLED = 0.15, 0.04  # of those told: a kernel from elsewhere on the page is a little off, or wrong
-PHONED = 0.22  # a phone commits its faults together
-WAIT = 64  # examples, before one may come round again
-
-ANY = Damage(blurs=Blurs(defocus=0.27), partly_sharp=0.05)
-PHONE = replace(
-    ANY, blurs=Blurs(defocus=0.6), linear_light=1, sharpened=0.8, compressed=0.9, quality=(65, 96)
-)
+PREPROCESSING = Preprocessing(predicts="residual", restores=True)
+FRESH, AGAIN = 10, 6  # batches in a round
+BLIND = 0.42  # of the fresh examples
+RIM = 24  # round what the network sees, so that guides are mostly as they are in the middle of a page
+PHOTO_DOUBT = 0.2  # how much an error counts where there is no print to misread
 
 
-@dataclass(frozen=True)
-class Example:
-    """Images are 1×H×W."""
+class Examples(NamedTuple):
+    """Images are N×H×W, with their rims."""
 
-    blurred: np.ndarray
-    sharp: np.ndarray
-    has_edges: bool
-    blur: Blur | None = None
+    blurred: Tensor
+    sharp: Tensor
+    printed: Tensor  # from 0 in a photo to 1 in print
+    kernels: Tensor
+    noise: Tensor
+    is_told: Tensor
 
-    def guides(self) -> np.ndarray:
-        _, height, width = self.blurred.shape
-        if self.blur is None:
-            return np.zeros((1, height, width, len(STRENGTHS)), np.float32)
-        blurred = periodic(self.blurred, 32) if self.has_edges else self.blurred
-        return guides(blurred, self.blur)[:, :height, :width]
+    def chosen(self, numbers: Tensor) -> "Examples":
+        return Examples(*(each[numbers] for each in self))
+
+    def within(self, window: tuple[slice, slice]) -> "Examples":
+        return Examples(*(images[:, *window] for images in self[:3]), *self[3:])
 
 
-class Examples:
-    def __init__(self, dataset: Dataset, size: int, seed: list[int]) -> None:
-        self._pages, self._size = dataset.train, size
-        self._rng = np.random.default_rng(seed)
-        self._answered: deque[tuple[Example, np.ndarray]] = deque(maxlen=4 * WAIT)
+def rounds(draws: Iterator[Draws], device: torch.device) -> Iterator[tuple[Tensor, Tensor]]:
+    """Each round's inputs and labels, N×H×W×3.
 
-    def batch(self, count: int) -> list[Example]:
-        again = self._rng.binomial(count, 1 - BLIND - TOLD) if len(self._answered) > WAIT + count else 0
-        phoned = self._rng.binomial(count - again, PHONED)
-        return self._refitted(again) + self._fresh(phoned, PHONE) + self._fresh(count - again - phoned, ANY)
+    A label holds what to add to the image, and how much an error there counts towards the doubt. Before
+    the next round is asked for, its third channel must have been filled with the network's answer.
+    """
+    again: list[Examples] = []
+    for drawn in draws:
+        parts = zip(_fresh(drawn, device), *again, strict=True)
+        examples = Examples(*map(torch.cat, parts))
+        examples = examples.chosen(torch.randperm(len(examples.noise), device=device))
+        # Now and then the window lies at an edge, as the edge of a page does.
+        top, left = (torch.randint(-RIM // 2, 5 * RIM // 2, [2]).clamp(0, 2 * RIM)).tolist()
+        size = examples.sharp.shape[1] - 2 * RIM
+        window = slice(top, top + size), slice(left, left + size)
 
-    def remember(self, examples: list[Example], answers: np.ndarray) -> None:
-        for example, answer in zip(examples, answers, strict=True):
-            # Where the network got nowhere it will mostly get nowhere again, which teaches little.
-            has_gained = np.std(answer - example.sharp) < 0.9 * np.std(example.blurred - example.sharp)
-            if self._rng.random() < (0.2 if not has_gained else 0.95 if example.blur is None else 0.5):
-                self._answered.append((example, answer[None].clip(0, 1)))
+        seen = examples.within(window)
+        x = torch.cat([PREPROCESSING.encode(seen.blurred)[..., None], _guides(examples)[:, *window]], dim=3)
+        weight = PHOTO_DOUBT + (1 - PHOTO_DOUBT) * seen.printed
+        label = torch.stack([seen.sharp - seen.blurred, weight, torch.zeros_like(weight)], dim=3)
+        yield x, label
+        answers = (seen.blurred + label[..., 2]).clamp(0, 1)
+        again = [_refitted(examples, window, answers, len(drawn.faults) * AGAIN // FRESH)]
 
-    def _fresh(self, count: int, settings: Damage) -> list[Example]:
-        if not count:
-            return []
-        edges = (self._rng.random(count) < WITH_EDGES).tolist()
-        result = damage(torch.cat([self._crop(has_edges) for has_edges in edges]), self._rng, settings)
-        blurred, sharp = (images.numpy()[:, None, :, :, 0] for images in (result.damaged, result.sharp))
-        examples = map(Example, map(self._perhaps_smeared, blurred), sharp, edges)
-        return [self._perhaps_told(*pair) for pair in zip(examples, result.kernels.numpy(), strict=True)]
 
-    def _perhaps_smeared(self, blurred: np.ndarray) -> np.ndarray:
-        if self._rng.random() > SMEARED:
-            return blurred
-        smeared = cv2.GaussianBlur(blurred[0], (0, 0), self._rng.uniform(3, 8))[None]
-        return self._rng.normal(smeared, self._rng.uniform(0.3, 4) / 255).clip(0, 1).astype(np.float32)
+def _fresh(drawn: Draws, device: torch.device) -> Examples:
+    crops, told = drawn.crops.to(device) / 255, drawn.told.to(device)
+    result = inflict(crops, drawn.faults)
+    blurred, sharp = result.damaged[..., 0], result.sharp[..., 0]
+    noise = with_noise(blurred, sharp, result.kernels).noise
+    # A kernel from elsewhere comes with the noise that was measured there.
+    is_foreign = (told != result.kernels).any(dim=(1, 2))
+    noise = torch.where(
+        is_foreign | (torch.rand_like(noise) < 0.1), noise.minimum(noise.roll(1)) + 1e-3, noise
+    )
+    printed = _printed(crops[..., 0], sharp.shape[1])
+    return Examples(blurred, sharp, printed, told, noise, torch.rand_like(noise) > BLIND)
 
-    def _perhaps_told(self, example: Example, kernel: np.ndarray) -> Example:
-        if self._rng.random() < BLIND / (BLIND + TOLD):
-            return example
-        blur, lot = with_noise(example.blurred, example.sharp, kernel[None]), self._rng.random()
-        if lot < RESIZED:
-            zoom = cv2.getRotationMatrix2D(
-                (RADIUS, RADIUS), self._rng.normal(0, 6), 2 ** self._rng.normal(0, 0.25)
-            )
-            kernel = cv2.warpAffine(kernel, zoom, kernel.shape)
-            blur = Blur(kernel[None] / kernel.sum(), blur.noise + np.float32(1e-3))
-        elif lot < RESIZED + MISLED and self._answered:
-            blur = self._answered[-1][0].blur or blur
-        return replace(example, blur=self._varied(blur))
 
-    def _crop(self, has_edges: bool) -> torch.Tensor:
-        shrink = int(self._rng.integers(2, 4)) if self._rng.random() < TINY else 1
-        size = (self._size + 2 * MARGIN * has_edges) * shrink
-        index, seed = self._rng.integers(len(self._pages), size=1), int(self._rng.integers(1 << 31))
-        crop = self._pages.sharp_crops(index, seed, size).movedim(3, 1)
-        crop = functional.avg_pool2d(crop, shrink) if shrink > 1 else crop
-        return (crop if has_edges else functional.pad(crop, [MARGIN] * 4, "circular")).movedim(1, 3)
+def _printed(pages: Tensor, size: int) -> Tensor:
+    """Where sharp `pages` look like print: much of each neighbourhood is one tone, mostly an extreme one."""
+    cells = functional.pixel_unshuffle(functional.pad(pages[:, None], [(size - pages.shape[1]) // 2] * 4), 8)
+    high, low = (sign * functional.max_pool2d((sign * cells).amax(1, True), 5, 1, 2) for sign in (1, -1))
 
-    def _refitted(self, count: int) -> list[Example]:
-        pairs, examples = [self._answered.popleft() for _ in range(count)], []
-        for has_edges in False, True:
-            if alike := [pair for pair in pairs if pair[0].has_edges == has_edges]:
-                blurred = np.concatenate([example.blurred for example, _ in alike])
-                answers = np.concatenate([answer for _, answer in alike])
-                kernels = fit_kernels(blurred, answers, taper=24 * has_edges)
-                blurs = zip(kernels, with_noise(blurred, answers, kernels, is_exact=False).noise, strict=True)
-                for (example, _), (kernel, noise) in zip(alike, blurs, strict=True):
-                    examples.append(replace(example, blur=self._varied(Blur(kernel[None], noise[None]))))
-        return examples
+    def share_near(tone: Tensor, tolerance: Tensor | float) -> Tensor:
+        share = ((cells - tone).abs() <= tolerance).float().mean(1, True)
+        return functional.avg_pool2d(share, 5, 1, 2, count_include_pad=False)
 
-    def _varied(self, blur: Blur) -> Blur:
-        """So that nothing rests on the exact strength of the guides."""
-        return blur._replace(noise=blur.noise * np.float32(2 ** self._rng.normal(0, 0.7)))
+    share = torch.maximum(*(share_near(tone, 0.04 * (high - low)) for tone in (high, low)))
+    share = share.maximum(share_near(cells.median(1, True).values, 0) - 0.15)  # a table's shaded rows
+    return functional.interpolate(((share - 0.1) / 0.15).clamp(0, 1), size, mode="bilinear")[:, 0]
+
+
+def _guides(examples: Examples) -> Tensor:
+    """Their strength varies, so that nothing rests on its exact value."""
+    noise = examples.noise * 2 ** (0.7 * torch.randn_like(examples.noise))
+    return guides_for(examples.blurred, Blur(examples.kernels, noise)) * examples.is_told.view(-1, 1, 1, 1)
+
+
+def _refitted(examples: Examples, window: tuple[slice, slice], answers: Tensor, count: int) -> Examples:
+    seen = examples.within(window)
+    # Where the network got nowhere it will mostly get nowhere again, which teaches little.
+    has_gained = (answers - seen.sharp).std(dim=(1, 2)) < 0.9 * (seen.blurred - seen.sharp).std(dim=(1, 2))
+    numbers = torch.multinomial(torch.where(has_gained, torch.where(seen.is_told, 0.4, 1.0), 0.15), count)
+    blurred, answers = seen.blurred[numbers], answers[numbers]
+    blur = with_noise(blurred, answers, fit_kernels(blurred, answers, steps=60), is_exact=False)
+    again = examples.chosen(numbers)
+    return again._replace(kernels=blur.kernels, noise=blur.noise, is_told=torch.ones_like(again.is_told))

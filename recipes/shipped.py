@@ -1,12 +1,13 @@
-"""Trains the shipped model, from nothing or on from a model file.
+"""Trains one of the two shipped networks, from nothing or on from a model file.
 
     recipes/pages.sh PDFS datasets/pages
-    python -m recipes.shipped datasets/pages runs/shipped --minutes 80 [--from shipped] [--device cuda]
+    python -m recipes.shipped datasets/pages runs/quick --minutes 80 [--from shipped] [--device cuda]
 
-The run's folder gets model.safetensors, in float16, and a line of history.csv every few minutes.
+The run's folder gets model.safetensors, in float16, and a line of history.csv, every 90 seconds.
 """
 
 import argparse
+import csv
 import math
 import time
 from pathlib import Path
@@ -14,61 +15,38 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from legibly.blocks import Block
 from legibly.cli.models import open_model
-from legibly.data import Blurs, Damage, Dataset, open_dataset
+from legibly.data import Blurs, Damage, open_dataset
 from legibly.data.damage import MARGIN, damage
-from legibly.kernels.pool import in_parallel
-from legibly.network import Model, Preprocessing, save, thread_count, unet
+from legibly.data.store import read_store
+from legibly.network import Model, Network, save, thread_count, unet
 from legibly.network.model import GUIDES
 from legibly.pytorch.devices import find_device
+from legibly.pytorch.placement import on_device
 from legibly.restore.deconvolution import with_noise
-from legibly.restore.estimates import estimate, refined
-from legibly.training import Settings, Step, single_threaded_torch
-from legibly.training.guided import with_doubt
+from legibly.restore.estimates import estimate
+from legibly.training import single_threaded_torch
 from legibly.training.scores import psnr
-from recipes.examples import Example, Examples
+from recipes.draws import drawn
+from recipes.examples import FRESH, PREPROCESSING, RIM, rounds
+from recipes.learner import CudaLearner, Learner
 
-PREPROCESSING = Preprocessing(predicts="residual", restores=True)
+SIZES = {"quick": {}, "deep": {"levels": ((64, 2, 2), (128, 2, 2), (128, 4, 0))}}
 LEAK = 0.05  # without one, most units of the coarse levels died
-WARM_UP = 150  # steps
-CHECK_EVERY = 180  # seconds
-TYPICAL_ERROR = 0.055
-
-Batch = tuple[list[Example], np.ndarray, np.ndarray]
+WARM_UP = 300  # steps
+CHECK_EVERY = 90  # seconds
 
 
-def root_loss(y, r):
-    """Each crop's root mean square error, scaled to pull as a squared error does on a typical crop.
-
-    The square favours hopeless crops and the logarithm easy ones. The label's second channel
-    receives the answer, which `Examples` wants back.
-    """
-    r[..., 1:] = y
-    return 2 * TYPICAL_ERROR * _root(y - r[..., :1]).sum()
+def first_network(options: argparse.Namespace) -> Network:
+    if options.start:
+        return open_model(options.start).network.copy()
+    return unet(1 + GUIDES, outputs=2, leak=LEAK, **SIZES[options.size])
 
 
-def root_loss_backward(y, r, p):
-    error = y - r[..., :1]
-    return error * (2 * TYPICAL_ERROR * p / (y.shape[1] * y.shape[2]) / _root(error))
-
-
-def _root(error):
-    return ((error**2).mean(axis=(1, 2), keepdims=True) + 2e-5) ** 0.5
-
-
-def next_batch(examples: Examples, size: int) -> Batch:
-    drawn = examples.batch(size)
-    blurred, sharp = (
-        np.concatenate([getattr(e, name) for e in drawn])[..., None] for name in ("blurred", "sharp")
-    )
-    x = np.concatenate([PREPROCESSING.encode(blurred), np.concatenate([e.guides() for e in drawn])], axis=3)
-    return drawn, x, PREPROCESSING.label(blurred, sharp).repeat(2, axis=3)
-
-
-def validate(model: Model, dataset: Dataset) -> dict[str, float]:
+def validate(model: Model, dataset: Path) -> dict[str, float]:
     """PSNR on held-out crops, for round blurs and long shakes: blind, told the kernel, and finding it."""
-    crops = dataset.validation.sharp_crops(np.arange(len(dataset.validation))[::32], 0, 256 + 2 * MARGIN)
+    pages = open_dataset(dataset).validation
+    crops = pages.sharp_crops(np.arange(len(pages))[::32], 0, 256 + 2 * MARGIN)
     kinds = {
         "round": Blurs(straight_shake=0, curved_shake=0, defocused_shake=0),
         "shake": Blurs(gaussian=0, defocus=0, span=(12, 27)),
@@ -77,79 +55,67 @@ def validate(model: Model, dataset: Dataset) -> dict[str, float]:
     for kind, blurs in kinds.items():
         pairs = damage(crops, np.random.default_rng(1), Damage(blurs=blurs, undamaged=0))
         blurred, sharp = pairs.damaged.numpy()[..., 0], pairs.sharp.numpy()[..., 0]
-        blind = estimate(model, blurred, None)
+        found = blind = estimate(model, blurred, None)
         told = estimate(model, blurred, with_noise(blurred, sharp, pairs.kernels.numpy()))
-        for way, answer in {"blind": blind, "told": told, "found": refined(model, blind, rounds=4)}.items():
-            scores[f"{kind}_{way}"] = (
-                psnr(torch.from_numpy(answer.sharp[..., None]), pairs.sharp).mean().item()
-            )
+        for _ in range(2):
+            found = estimate(model, blurred, found.fitted_blur())
+        for way, answer in {"blind": blind, "told": told, "found": found}.items():
+            each = psnr(torch.from_numpy(answer.sharp[..., None]), pairs.sharp)
+            scores[f"{kind}_{way}"] = each.mean().item()
     return scores
 
 
+def record(run: Path, model: Model, row: dict[str, float]) -> None:
+    save(model, run / "model.safetensors", half=True)
+    with (run / "history.csv").open("a", newline="") as file:
+        table = csv.DictWriter(file, list(row))
+        if not file.tell():
+            table.writeheader()
+        table.writerow({name: f"{value:.5g}" for name, value in row.items()})
+
+
 def train(options: argparse.Namespace) -> None:
-    dataset, device = open_dataset(options.dataset), find_device(options.device)
-    start = (
-        open_model(options.start).network.copy() if options.start else unet(1 + GUIDES, outputs=2, leak=LEAK)
-    )
-    loss = with_doubt(Block("root_loss", root_loss, root_loss_backward))
-    step = Step(start, Settings(optimizer="muon", loss=loss), device)
-    # On the CPU one stream of examples is enough to keep up. A GPU needs one for each core.
-    count = 1 if device.type == "cpu" else min(thread_count(), options.batch)
-    streams = [Examples(dataset, options.crop, [options.seed, number]) for number in range(count)]
-
-    def draw(number: int) -> Batch:
-        return next_batch(streams[number], options.batch // count)
-
-    def record() -> None:
-        model = Model(step.network(), PREPROCESSING)
-        save(model, options.run / "model.safetensors", half=True)
-        row = {
-            "steps": steps,
-            "megapixels": steps * options.batch * options.crop**2 / 1e6,
-            **validate(model, dataset),
-        }
-        with (options.run / "history.csv").open("a") as file:
-            print(
-                *[",".join(row)] * (file.tell() == 0),
-                ",".join(f"{v:.2f}" for v in row.values()),
-                sep="\n",
-                file=file,
-            )
-
+    device, datasets = find_device(options.device), sorted(options.datasets.iterdir())
+    torch.manual_seed(options.seed)
+    size, workers = options.crop + 2 * (RIM + MARGIN), max(thread_count() // 2, 1)
+    draws = drawn([read_store(path) for path in datasets], FRESH * options.batch, size, options.seed, workers)
+    learner = (CudaLearner if device.type == "cuda" else Learner)(first_network(options), device)
     options.run.mkdir(parents=True)
-    batches, steps, began = in_parallel(draw, count), 0, time.monotonic()
-    checked = began
-    while (progress := (time.monotonic() - began) / (60 * options.minutes)) < 1:
-        x, label = (
-            torch.from_numpy(np.concatenate([batch[i] for batch in batches])).to(device) for i in (1, 2)
-        )
-        if not math.isfinite(step.backward(x, label)):
+
+    steps, progress, began, checked = 0, 0.0, None, 0.0
+    for x, label in rounds(draws, device):
+        losses = []
+        for batch in zip(x.split(options.batch), label.split(options.batch), strict=True):
+            steps += 1
+            losses.append(learner(*batch, options.rate * min(steps / WARM_UP, 1, (1 - progress) / 0.9)))
+        if not math.isfinite(loss := torch.stack(losses).mean().item()):
             raise SystemExit("The loss is not finite. Go on from the last model with a lower --rate.")
-        results = (x[..., 0] + 1 + label[..., 1]).numpy(force=True)
-        for stream, (drawn, _, _), answers in zip(streams, batches, np.split(results, count), strict=True):
-            stream.remember(drawn, answers)
-        steps += 1
-        rate = options.rate * min(steps / WARM_UP, 1, (1 - progress) / 0.9)
-        # The optimiser has one core, and the next batch is made meanwhile.
-        batches = in_parallel(lambda n, rate=rate: draw(n) if n < count else step.update(rate), count + 1)[
-            :-1
-        ]
-        if time.monotonic() - checked > CHECK_EVERY:
-            record()
-            checked = time.monotonic()
-    record()
+        began = began or time.monotonic()  # the first round compiles
+        seconds = time.monotonic() - began
+        progress = seconds / (60 * options.minutes)
+        if progress >= 1 or seconds > checked + CHECK_EVERY:
+            checked, model = seconds, Model(learner.step.network(), PREPROCESSING)
+            row = {
+                "minutes": seconds / 60,
+                "gigapixels": steps * batch[0][..., 0].numel() / 1e9,
+            }
+            scores = validate(on_device(model, options.device), datasets[0])
+            record(options.run, model, row | {"loss": loss} | scores)
+        if progress >= 1:
+            break
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("dataset", type=Path, help="made by recipes/pages.sh")
+    parser.add_argument("datasets", type=Path, help="made by recipes/pages.sh")
     parser.add_argument("run", type=Path, help="a new folder")
     parser.add_argument("--minutes", type=float, required=True, help="the rate falls to 0 over this time")
+    parser.add_argument("--size", choices=SIZES, default="quick")
     parser.add_argument("--from", dest="start", help="a model file, or `shipped`")
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--rate", type=float, default=1.3e-3)
-    parser.add_argument("--batch", type=int, default=16)
-    parser.add_argument("--crop", type=int, default=128)
+    parser.add_argument("--batch", type=int, default=16, help="64 suits a GPU")
+    parser.add_argument("--crop", type=int, default=128, help="a multiple of 8; 192 suits a GPU")
     parser.add_argument("--seed", type=int, default=0, help="change it when going on, for new examples")
     with single_threaded_torch():
         train(parser.parse_args())

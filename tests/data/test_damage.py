@@ -10,7 +10,8 @@ from legibly.data import Blurs, Damage
 from legibly.data.damage import MARGIN, damage
 from legibly.errors import InputError
 
-SHARES = "undamaged linear_light partly_sharp dim_paper faded_ink noisy resampled sharpened compressed"
+SHARES = """undamaged linear_light partly_sharp uneven_blur dim_paper faded_ink uneven_light noisy grainy
+    resampled sharpened compressed"""
 BLUR_ONLY = Damage(**dict.fromkeys(SHARES.split(), 0))
 NOTHING = replace(BLUR_ONLY, blurs=Blurs(0, 0, 0, 0, 0, in_focus=1))
 LEVEL = 1 / 255
@@ -23,7 +24,7 @@ def crops(page):
 
 @pytest.mark.parametrize(("linear_light", "gamma"), [(0, 1), (1, 2.2)])
 def test_the_blur_is_a_convolution_of_real_pixels_with_the_kernel_returned(crops, rng, linear_light, gamma):
-    result = damage(crops, rng, replace(BLUR_ONLY, linear_light=linear_light))
+    result = damage(crops, rng, replace(BLUR_ONLY, linear_light=linear_light, gamma=(2.2, 2.2)))
     for damaged, kernel in zip(result.damaged, result.kernels, strict=True):
         expected = signal.convolve2d(crops[0, ..., 0] ** gamma, kernel, "valid") ** (1 / gamma)
         np.testing.assert_allclose(damaged[..., 0], expected, atol=0.7 * LEVEL)
@@ -35,6 +36,28 @@ def test_noise_has_the_level_returned_and_differs_between_crops(rng):
     noise = (result.damaged - result.sharp).flatten(1)
     np.testing.assert_allclose(noise.std(dim=1), result.noise, rtol=0.04)
     assert (noise.corrcoef() - torch.eye(8)).abs().max() < 0.05
+
+
+def test_grain_has_the_level_returned_and_ties_neighbours_together(rng):
+    result = damage(torch.full((8, 130, 130, 1), 0.4), rng, replace(NOTHING, noisy=1, noise=(3, 8), grainy=1))
+    noise = (result.damaged - result.sharp)[..., 0]
+    np.testing.assert_allclose(noise.std(dim=(1, 2)), result.noise, rtol=0.04)
+    assert (noise[:, 1:] * noise[:, :-1]).mean() > 0.3 * noise.square().mean()
+
+
+def test_uneven_light_is_in_the_target_too(rng):
+    result = damage(torch.full((4, 230, 230, 1), 0.7), rng, replace(NOTHING, uneven_light=1))
+    torch.testing.assert_close(result.damaged, result.sharp, atol=1.01 * LEVEL, rtol=0)
+    assert result.sharp.std(dim=(1, 2)).min() > LEVEL
+
+
+def test_an_uneven_blur_is_weaker_on_one_side_and_moves_nothing(rng):
+    dots = torch.zeros(1, 430, 430, 1)
+    dots[:, 35::40, 35::40] = 1
+    settings = replace(BLUR_ONLY, uneven_blur=1, blurs=Blurs(0, 1, 0, 0, 0, 0, radius=(3, 3)))
+    spots = damage(dots, rng, settings).damaged[0, ..., 0].unfold(0, 40, 40).unfold(1, 40, 40)
+    assert spots[..., 20, 20].max() > 1.15 * spots[..., 20, 20].min()
+    assert (spots[..., 1:, 1:] - spots[..., 1:, 1:].flip(2, 3)).abs().max() < 1.5 * LEVEL
 
 
 def test_sharpening_is_an_unsharp_mask(crops, rng):

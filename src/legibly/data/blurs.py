@@ -8,11 +8,10 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 from scipy import ndimage
 
+from legibly.restore.deconvolution import RADIUS
+
 Kernel: TypeAlias = NDArray[np.float32]
 Range: TypeAlias = tuple[float, float]
-
-RADIUS = 15
-SIZE = 2 * RADIUS + 1
 
 _Y, _X = np.mgrid[-RADIUS : RADIUS + 1, -RADIUS : RADIUS + 1].astype(np.float32)
 _DISTANCE = np.hypot(_Y, _X)
@@ -72,13 +71,18 @@ def shake(path: NDArray[np.complex128], span: float, radius: float = 0) -> Kerne
     points -= points.mean(axis=1, keepdims=True)
     rim = int(radius + 0.5)
     points *= min(span / np.ptp(points, axis=1).max(), (RADIUS - rim) / abs(points).max())
-    # Sharing each point among its four neighbours keeps the centre of mass exact.
-    rows, columns = (1 - abs(points.astype(np.float32)[:, :, None] - _X[0])).clip(min=0)
+    rows, columns = _shared_out(points)
     trace = rows.T @ columns
     if rim:
         near = slice(RADIUS - rim, RADIUS + rim + 1)
         trace = ndimage.convolve(trace, disc(radius)[near, near], mode="constant")
     return _normalised(trace)
+
+
+def scaled(kernel: Kernel, down: float, across: float) -> Kernel:
+    """`kernel`, stretched about its middle by these factors."""
+    rows, columns = _shared_out(np.outer([down, across], _X[0]).clip(-RADIUS, RADIUS))
+    return _normalised(rows.T @ kernel @ columns)
 
 
 def random_kernel(rng: Generator, blurs: Blurs) -> Kernel:
@@ -110,6 +114,11 @@ def random_kernel(rng: Generator, blurs: Blurs) -> Kernel:
 def random_kernels(count: int, rng: Generator, blurs: Blurs = Blurs()) -> NDArray[np.float32]:
     """`count`×31×31 kernels. A point of light, blurred by one, looks like it: convolution, with a flip."""
     return np.stack([random_kernel(rng, blurs) for _ in range(count)])
+
+
+def _shared_out(offsets: NDArray[np.float64]) -> NDArray[np.float32]:
+    """Each offset as weights on its two nearest pixels, which keeps the centre of mass exact."""
+    return (1 - abs(offsets.astype(np.float32)[..., None] - _X[0])).clip(min=0)
 
 
 def _wander(rng: Generator) -> NDArray[np.float64]:

@@ -12,13 +12,16 @@ from scipy.fft import next_fast_len
 from torch import Tensor
 from torch.nn import functional
 
-from legibly.data.blurs import RADIUS, SIZE
-from legibly.data.faults import DEFAULT_DAMAGE, NOISE_STARTS, Damage, draw_faults
+from legibly.data.blurs import Kernel
+from legibly.data.faults import DEFAULT_DAMAGE, NOISE_STARTS, Damage, Faults, Ramp, draw_faults
 from legibly.data.jpeg import jpeg
 from legibly.errors import InputError
+from legibly.restore.deconvolution import RADIUS, SIZE
 
 MARGIN = RADIUS
 """The pixels on every side of a crop that only feed the blur."""
+
+_SHADE = 0.2  # how much light is lost from one end of a ramp to the other
 
 _Strength = TypeVar("_Strength")
 
@@ -45,11 +48,15 @@ def damage(crops: Tensor, rng: Generator | Sequence[Generator], settings: Damage
     if crops.ndim != 4 or crops.shape[3] != 1 or min(crops.shape[1:3]) < SIZE:
         raise InputError(f"Crops to damage must be N×H×W×1 and at least {SIZE} a side, not {[*crops.shape]}.")
     rngs = [rng] * len(crops) if isinstance(rng, Generator) else rng
-    lots = [draw_faults(each, settings) for each in rngs]
+    return inflict(crops, [draw_faults(each, settings) for each in rngs])
+
+
+def inflict(crops: Tensor, lots: Sequence[Faults]) -> Damaged:
+    """`damage`, with each crop's faults already drawn."""
     paper, ink, noise = crops.new_tensor([(lot.paper, lot.ink, lot.noise) for lot in lots]).T[
         :, :, None, None
     ]
-    kernels = torch.from_numpy(np.stack([lot.kernel for lot in lots])).to(crops.device)
+    kernels = crops.new_tensor(np.stack([lot.kernel for lot in lots]))
 
     with torch.autocast(crops.device.type, enabled=False):
         page = _to_8_bits((crops[..., 0] * (paper - ink)).add_(ink))
@@ -57,15 +64,17 @@ def damage(crops: Tensor, rng: Generator | Sequence[Generator], settings: Damage
         gammas = [lot.gamma for lot in lots]
         _change(page, gammas, _power)
         image = blur(page, kernels)
+        _change(image, [lot.second_blur for lot in lots], _blur_unevenly, page)
         _change(image, [gamma and 1 / gamma for gamma in gammas], _power)
-        for number, lot in enumerate(lots):
-            if lot.edge:
-                image[number].lerp_(sharp[number], _beyond(image, *lot.edge))
-        image.addcmul_(_white_noise(image, [lot.noise_start for lot in lots]), noise)
+        for images in image, sharp:
+            _change(images, [lot.light for lot in lots], _light)
+        grain = _white_noise(image, [lot.noise_start for lot in lots])
+        _change(grain, [lot.grain for lot in lots], _coarsen)
+        image.addcmul_(grain, noise)
         _change(image, [lot.shrinkage for lot in lots], _resample)
         _change(image, [lot.sharpening for lot in lots], _sharpen)
         _change(image, [lot.compression for lot in lots], jpeg)
-        return Damaged(_to_8_bits(image)[..., None], sharp[..., None], kernels, noise.flatten())
+        return Damaged(_to_8_bits(image)[..., None], _to_8_bits(sharp)[..., None], kernels, noise.flatten())
 
 
 def blur(images: Tensor, kernels: Tensor) -> Tensor:
@@ -77,24 +86,44 @@ def blur(images: Tensor, kernels: Tensor) -> Tensor:
 
 
 def _change(
-    images: Tensor, strengths: list[_Strength | None], stage: Callable[[Tensor, list[_Strength]], Tensor]
+    images: Tensor, strengths: list[_Strength | None], stage: Callable[..., Tensor], *others: Tensor
 ) -> None:
-    """Put those images that have a strength through `stage`, together and in place."""
+    """Put the images that have a strength through `stage`, in place, with the same part of `others`."""
     chosen = {number: strength for number, strength in enumerate(strengths) if strength is not None}
     if chosen:
         numbers = torch.tensor(list(chosen), device=images.device)
-        images.index_copy_(0, numbers, stage(images.index_select(0, numbers), list(chosen.values())))
+        own, *rest = (each.index_select(0, numbers) for each in (images, *others))
+        images.index_copy_(0, numbers, stage(own, list(chosen.values()), *rest))
 
 
 def _power(images: Tensor, exponents: list[float]) -> Tensor:
     return images.clamp_(min=1e-7).log_().mul_(images.new_tensor(exponents).view(-1, 1, 1)).exp_()
 
 
-def _beyond(images: Tensor, angle: float, offset: float, softness: float) -> Tensor:
-    """H×W weights that rise from 0 to 1 over `softness` pixels, across a line near the centre."""
+def _blur_unevenly(images: Tensor, settings: list[tuple[Kernel, Ramp]], pages: Tensor) -> Tensor:
+    """Fade into what a second kernel makes of the same pages."""
+    kernels, ramps = zip(*settings, strict=True)
+    return images.lerp_(blur(pages, pages.new_tensor(np.stack(kernels))), _rising(images, ramps))
+
+
+def _light(images: Tensor, settings: list[tuple[float, Ramp]]) -> Tensor:
+    exposures, ramps = zip(*settings, strict=True)
+    shade = 1 + _SHADE * (0.5 - _rising(images, ramps))
+    return images * shade * images.new_tensor(exposures).view(-1, 1, 1)
+
+
+def _rising(images: Tensor, ramps: Sequence[Ramp]) -> Tensor:
+    """Each ramp, drawn at the size of the images."""
+    angle, offset, width = images.new_tensor(ramps).T[:, :, None, None]
     y, x = (torch.arange(side, device=images.device) - side / 2 for side in images.shape[1:])
-    distance = y[:, None] * np.sin(angle) + x * np.cos(angle) - offset * len(x)
-    return (distance / softness + 0.5).clamp(0, 1)
+    distance = y[:, None] * angle.sin() + x * angle.cos() - offset * len(x)
+    return (distance / width + 0.5).clamp_(0, 1)
+
+
+def _coarsen(noise: Tensor, sigmas: list[float]) -> Tensor:
+    """Smooth noise, and keep its level."""
+    smooth = _smoothed(noise, noise.new_tensor(sigmas).view(-1, 1, 1))
+    return smooth / smooth.square().mean(dim=(1, 2), keepdim=True).sqrt()
 
 
 def _white_noise(images: Tensor, starts: list[int]) -> Tensor:
@@ -123,14 +152,16 @@ def _resample(images: Tensor, shrinkages: list[float]) -> Tensor:
 def _sharpen(images: Tensor, settings: list[tuple[float, float]]) -> Tensor:
     """An unsharp mask of (amount, sigma) for each image."""
     amount, sigma = images.new_tensor(settings).T[:, :, None, None]
+    return images + amount * (images - _smoothed(images, sigma))
 
+
+def _smoothed(images: Tensor, sigma: Tensor) -> Tensor:
     def smoothing(side: int) -> Tensor:
         places = torch.arange(side, device=images.device)
         # The floor keeps far weights from being denormal, which is slow.
         return ((places[:, None] - places) / sigma).square_().mul_(-0.5).clamp_(min=-30).softmax(dim=2)
 
-    smooth = smoothing(images.shape[1]) @ images @ smoothing(images.shape[2]).mT
-    return images + amount * (images - smooth)
+    return smoothing(images.shape[1]) @ images @ smoothing(images.shape[2]).mT
 
 
 def _to_8_bits(images: Tensor) -> Tensor:

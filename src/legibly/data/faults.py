@@ -1,14 +1,14 @@
 """How often a camera commits each fault, and the lot that one crop draws."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
-from legibly.data.blurs import Blurs, Kernel, Range, identity, random_kernel
+from legibly.data.blurs import Blurs, Kernel, Range, identity, random_kernel, scaled
 
 NOISE_STARTS = 1 << 21
-_GAMMA = 2.2
 
 
 @dataclass(frozen=True)
@@ -19,18 +19,26 @@ class Damage:
     blurs: Blurs = field(default_factory=Blurs)
     linear_light: float = 0.25
     """Blurred as light is, before the gamma curve. The rest are blurred as stored."""
-    partly_sharp: float = 0.02
-    """The blur ends at a line across the crop."""
+    gamma: Range = (1.8, 2.6)
+    partly_sharp: float = 0.04
+    """The blur ends at a line across the crop, or fades out."""
+    uneven_blur: float = 0.12
+    """The blur shrinks from one side of the crop to the other."""
 
     dim_paper: float = 0.4
     paper: Range = (0.85, 1.0)
     faded_ink: float = 0.4
     ink: Range = (0.0, 0.6)
     """What black becomes, as a share of the paper's brightness. The dark end is favoured."""
+    uneven_light: float = 0.2
+    exposure: Range = (0.9, 1.1)
+    """What uneven light multiplies the middle of a crop by. Past white, paper is clipped."""
 
     noisy: float = 0.8
     noise: Range = (0.0, 8.0)
     """The standard deviation, in levels of 255. The quiet end is favoured."""
+    grainy: float = 0.2
+    """The noise is smoothed, as demosaicing does."""
     resampled: float = 0.12
     shrinkage: Range = (1.1, 2.0)
     sharpened: float = 0.2
@@ -43,6 +51,14 @@ class Damage:
 DEFAULT_DAMAGE = Damage()
 
 
+class Ramp(NamedTuple):
+    """A rise from 0 to 1 over `width` pixels, centred `offset` of a side from the middle of a crop."""
+
+    angle: float
+    offset: float
+    width: float
+
+
 @dataclass(frozen=True)
 class Faults:
     """One crop's draw. A fault that it is spared is None."""
@@ -51,9 +67,11 @@ class Faults:
     ink: float
     kernel: Kernel
     gamma: float | None = None
-    edge: tuple[float, float, float] | None = None
+    second_blur: tuple[Kernel, Ramp] | None = None
+    light: tuple[float, Ramp] | None = None
     noise: float = 0
     noise_start: int = 0
+    grain: float | None = None
     shrinkage: float | None = None
     sharpening: tuple[float, float] | None = None
     compression: tuple[int, int, int] | None = None
@@ -68,21 +86,33 @@ def draw_faults(rng: Generator, settings: Damage) -> Faults:
     def mostly_low(limits: Range) -> float:
         return limits[0] + (limits[1] - limits[0]) * rng.random() ** 2
 
+    def ramp(width: float) -> Ramp:
+        return Ramp(rng.uniform(0, 2 * np.pi), rng.uniform(-0.3, 0.3), width)
+
     paper = rng.uniform(*settings.paper) if happens(settings.dim_paper) else 1.0
     ink = paper * mostly_low(settings.ink) if happens(settings.faded_ink) else 0.0
     if happens(settings.undamaged):
         return Faults(paper, ink, identity())
     sharpening = rng.uniform(*settings.sharpening), rng.uniform(*settings.sharpening_sigma)
     compression = round(rng.uniform(*settings.quality)), int(rng.integers(8)), int(rng.integers(8))
-    edge = rng.uniform(0, 2 * np.pi), rng.uniform(-0.3, 0.3), rng.uniform(1, 14) ** 2
+    kernel = random_kernel(rng, settings.blurs)
+    second_blur = None
+    if happens(settings.partly_sharp):
+        second_blur = identity(), ramp(rng.uniform(1, 18) ** 2)
+    elif happens(settings.uneven_blur):
+        shrunk = scaled(kernel, *rng.uniform(0.55, 0.9) * rng.uniform(0.9, 1.1, 2))
+        second_blur = shrunk, ramp(rng.uniform(150, 600))
+    light = rng.uniform(*settings.exposure), ramp(rng.uniform(10, 35) ** 2)
     return Faults(
         paper,
         ink,
-        random_kernel(rng, settings.blurs),
-        gamma=_GAMMA if happens(settings.linear_light) else None,
-        edge=edge if happens(settings.partly_sharp) else None,
+        kernel,
+        gamma=rng.uniform(*settings.gamma) if happens(settings.linear_light) else None,
+        second_blur=second_blur,
+        light=light if happens(settings.uneven_light) else None,
         noise=mostly_low(settings.noise) / 255 if happens(settings.noisy) else 0,
         noise_start=int(rng.integers(NOISE_STARTS)),
+        grain=rng.uniform(0.4, 1) if happens(settings.grainy) else None,
         shrinkage=rng.uniform(*settings.shrinkage) if happens(settings.resampled) else None,
         sharpening=sharpening if happens(settings.sharpened) else None,
         compression=compression if happens(settings.compressed) else None,

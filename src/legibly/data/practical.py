@@ -8,11 +8,12 @@ import numpy as np
 from PIL import Image
 from scipy import ndimage
 
-from legibly.data.blurs import RADIUS, gaussian
+from legibly.data.blurs import gaussian
 from legibly.data.documents import Document
 from legibly.data.pages import Font, choose_font, generate_page
 from legibly.data.stack import Pixels, to_16_bits
 from legibly.data.store import Cropping, Entry
+from legibly.restore.deconvolution import RADIUS
 
 CROPPING = Cropping(size=64, most=3000)
 HELD_OUT = 0.25

@@ -1,7 +1,7 @@
 """The built-in networks. Each takes and gives images of `channels` channels, and keeps their size."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from legibly.network import layers
@@ -29,10 +29,18 @@ def chain(shapes: list[tuple[int, int, int, int]], seed: int = 0) -> Network:
 
 
 # From the finest level to the coarsest: channels, and residual pairs on the way down and on the way up.
+Levels = Sequence[tuple[int, int, int]]
 _UNET_LEVELS = ((48, 1, 1), (64, 2, 2), (96, 2, 0))
 
 
-def unet(channels: int = 1, seed: int = 0, *, outputs: int | None = None, leak: float = 0) -> Network:
+def unet(
+    channels: int = 1,
+    seed: int = 0,
+    *,
+    outputs: int | None = None,
+    leak: float = 0,
+    levels: Levels = _UNET_LEVELS,
+) -> Network:
     """An encoder and decoder of 3×3 convolutions at 1/2, 1/4 and 1/8 of the resolution.
 
     It starts out giving almost zero, so it is best made to predict a residual.
@@ -56,7 +64,7 @@ def unet(channels: int = 1, seed: int = 0, *, outputs: int | None = None, leak: 
 
     skips: list[Layer] = []
     width = 4 * channels
-    for level, (wider, down, _) in enumerate(_UNET_LEVELS, start=1):
+    for level, (wider, down, _) in enumerate(levels, start=1):
         if level == 1:
             conv("down1", width, wider, gain=2.8, rate=1.6)  # text is mostly paper, which is 0
         else:
@@ -64,7 +72,7 @@ def unet(channels: int = 1, seed: int = 0, *, outputs: int | None = None, leak: 
         pairs(f"down{level}", wider, down)
         skips.append(body[-1])
         width = wider
-    for level, (narrower, _, up) in reversed(list(enumerate(_UNET_LEVELS[:-1], start=1))):
+    for level, (narrower, _, up) in reversed(list(enumerate(levels[:-1], start=1))):
         conv(f"up{level}_conv", width, 4 * narrower, gain=0.35)
         body.append(layers.depth_to_space(f"up{level}_unfold"))
         body.append(layers.add(f"up{level}", body[-1].name, skips[level - 1].name))

@@ -56,6 +56,7 @@ class TwinObjective(Objective):
     def __init__(self, network: Network, device: torch.device) -> None:
         super().__init__(network, device)
         twin = Twin(network)
+        self.compile_network = twin.compile  # the loss stays out, since it may be any Python
         self._run = lambda x: run_twin(twin, self.weights, x)  # as an attribute, it would add its parameters
 
     def forward(self, x: Tensor, label: Tensor) -> Tensor:

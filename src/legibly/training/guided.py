@@ -1,7 +1,8 @@
 """Training a model that restores pages: it takes guides, and must learn how far to doubt itself."""
 
+from typing import cast
+
 import numpy as np
-import torch
 from array_api_compat import array_namespace
 from torch import Tensor
 
@@ -19,7 +20,8 @@ _ROUNDS = 2  # of fitting a kernel and asking again, when a model is scored
 def with_doubt(loss: Block) -> Block:
     """`loss` on the first channel of the output, while the second learns the size of the first one's error.
 
-    Only `loss` is reported, and the doubt does not pull on the answer.
+    Only `loss` is reported, and the doubt does not pull on the answer. If the label has a second
+    channel, it says how much of each pixel's error the doubt is to count.
     """
 
     def forward(y: Array, r: Array) -> Array:
@@ -27,7 +29,7 @@ def with_doubt(loss: Block) -> Block:
 
     def backward(y: Array, r: Array, p: Array) -> Array:
         (answer, *_) = loss.derivatives([y[..., :1], r], p, {})
-        miss = y[..., 1:] - abs(y[..., :1] - r[..., :1])
+        miss = y[..., 1:] - abs(y[..., :1] - r[..., :1]) * (r[..., 1:2] if r.shape[3] > 1 else 1)
         doubt = miss * (2 * _DOUBT_WEIGHT * p / (y.shape[1] * y.shape[2]))
         return array_namespace(y).concat([answer, doubt], axis=3)
 
@@ -36,14 +38,14 @@ def with_doubt(loss: Block) -> Block:
 
 def training_guides(damaged: Tensor, sharp: Tensor) -> Tensor:
     """For N×H×W×1 pairs: guides from the blur that best explains each, or none for every third."""
-    blurred, truth = (images[..., 0].numpy(force=True) for images in (damaged, sharp))
-    guides = np.zeros((*blurred.shape, GUIDES), np.float32)
+    blurred, truth = damaged[..., 0], sharp[..., 0]
+    guides = damaged.new_zeros(*blurred.shape, GUIDES)
     # The pixels decide, so that a crop is treated alike in any batch and process.
-    told = np.round(blurred * 255).sum(axis=(1, 2), dtype=np.int64) % 3 > 0
+    told = (blurred * 255).round().long().sum(dim=(1, 2)) % 3 > 0
     if told.any():
-        blurred, truth = blurred[told], truth[told]
-        guides[told] = guides_for(blurred, with_noise(blurred, truth, fit_kernels(blurred, truth)))
-    return torch.from_numpy(guides).to(damaged.device)
+        y, x = cast(Array, blurred[told]), cast(Array, truth[told])
+        guides[told] = cast(Tensor, guides_for(y, with_noise(y, x, fit_kernels(y, x))))
+    return guides
 
 
 def answers(model: Model, damaged: Array) -> Array:

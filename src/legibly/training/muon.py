@@ -27,7 +27,8 @@ class Muon(optim.Optimizer):
                 settings = {"momentum": group["momentum"], "ns_steps": 4, "adjust_lr_fn": "match_rms_adamw"}
                 _step(optim.Muon(inner.keys(), **common, **settings), inner)
             if rest:
-                _step(optim.AdamW(rest.keys(), **common, betas=(0.9, 0.99), fused=True), rest)
+                settings = {"betas": (0.9, 0.99), "fused": True, "capturable": group["params"][0].is_cuda}
+                _step(optim.AdamW(rest.keys(), **common, **settings), rest)
 
 
 def _is_inner(parameter: Tensor) -> bool:

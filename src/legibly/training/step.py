@@ -32,7 +32,7 @@ class Step:
         network = network if network.loss else network.with_loss(settings.loss_block)
         objective = (KernelObjective if device.type == "cpu" else TwinObjective)(network, device)
         self.settings, self.device = settings, device
-        self.weights, self.network = objective.weights, objective.network
+        self.objective, self.weights, self.network = objective, objective.weights, objective.network
         self._objective = DistributedDataParallel(objective) if distributed else objective
         usual = OPTIMIZERS[settings.optimizer]
         momentum = usual.momentum if settings.momentum is None else float(settings.momentum)
@@ -55,6 +55,10 @@ class Step:
 
     def backward(self, x: Tensor | Array, label: Tensor | Array, weight: float = 1) -> float:
         """Only find the loss, and leave `weight` times its gradients in `weights[name].grad`."""
+        return self.start_backward(x, label, weight).item()
+
+    def start_backward(self, x: Tensor | Array, label: Tensor | Array, weight: float = 1) -> Tensor:
+        """`backward`, without waiting for a GPU to finish."""
         x, label = torch.as_tensor(x, device=self.device), torch.as_tensor(label, device=self.device)
         for parameter in self.weights.values():
             parameter.grad = None
@@ -66,7 +70,7 @@ class Step:
             with hold():
                 losses.append(self._objective(*part))
                 losses[-1].backward(torch.full_like(losses[-1], weight / count))
-        return sum(loss.item() for loss in losses) / count
+        return torch.stack(losses).detach().sum() / count
 
     def memory(self) -> dict[str, Tensor]:
         """What the optimiser remembers, by names such as `conv1.filters/momentum_buffer`."""

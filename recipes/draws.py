@@ -1,0 +1,101 @@
+"""What is left to chance in an example: its crop, its faults, and the kernel that the network is told of.
+
+Worker processes draw these, so that a GPU has only the arithmetic to do.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+import torch
+from numpy.random import Generator
+from torch import Tensor
+from torch.utils.data import DataLoader, IterableDataset, get_worker_info
+
+from legibly.data import Blurs, Damage
+from legibly.data.blurs import Kernel, random_kernel, scaled
+from legibly.data.faults import Faults, draw_faults
+from legibly.data.store import Store
+
+ANY = Damage(blurs=Blurs(defocus=0.27), partly_sharp=0.09)
+PHONE = replace(  # which commits its faults together
+    ANY,
+    blurs=Blurs(defocus=0.7),
+    linear_light=0.9,
+    partly_sharp=0.02,
+    uneven_blur=0.4,
+    faded_ink=0.6,
+    noisy=1,
+    noise=(1, 9),
+    sharpened=0.8,
+    compressed=0.9,
+    quality=(60, 96),
+)
+DIM_ROOM = replace(  # a wide aperture, a long exposure and a high gain
+    ANY,
+    undamaged=0,
+    blurs=Blurs(0, 0, 0, 0, 1, 0, span=(5, 22), shake_radius=(0.5, 4.5), skew=1),
+    noisy=1,
+    noise=(1, 10),
+    resampled=0,
+    sharpened=0.05,
+    compressed=0.1,
+)
+ENLARGED = replace(  # as a page is, after being restored at a smaller size
+    ANY, blurs=Blurs(0, 0, 0, 0, 0, 1), noisy=0, resampled=1, shrinkage=(1.4, 3), sharpened=0, compressed=0
+)
+HOPELESS = replace(  # so that the network learns when to doubt
+    ANY, blurs=Blurs(1, 1, 0, 0, 0, 0, sigma=(3.2, 8), truncated=0, radius=(6, 14)), noisy=1, noise=(0.5, 8)
+)
+KINDS = (ANY, 0.52), (PHONE, 0.24), (DIM_ROOM, 0.16), (ENLARGED, 0.04), (HOPELESS, 0.04)
+
+TINY = 0.04  # shrunk, perhaps past reading
+RESIZED, MISLED = 0.15, 0.03  # a kernel from elsewhere on the page is a little off, or wrong
+
+
+class Draws(NamedTuple):
+    crops: Tensor  # N×H×W×1, uint8
+    faults: list[Faults]
+    told: Tensor  # N×31×31
+
+
+def drawn(stores: Sequence[Store], count: int, size: int, seed: int, workers: int) -> Iterator[Draws]:
+    """Without end, `count` examples at a time, with crops of `size` pixels a side."""
+    return iter(DataLoader(_Drawer(stores, count, size, seed), None, num_workers=workers, prefetch_factor=1))
+
+
+class _Drawer(IterableDataset[Draws]):
+    def __init__(self, stores: Sequence[Store], count: int, size: int, seed: int) -> None:
+        self._stores, self._count, self._size, self._seed = stores, count, size, seed
+
+    def __iter__(self) -> Iterator[Draws]:
+        worker = get_worker_info()
+        rng = np.random.default_rng([self._seed, worker.id if worker else 0])
+        cv2.setNumThreads(0)
+        kinds, shares = zip(*KINDS, strict=True)
+        while True:
+            crops = np.stack([self._crop(rng) for _ in range(self._count)])
+            faults = [draw_faults(rng, kinds[kind]) for kind in rng.choice(len(kinds), self._count, p=shares)]
+            told = np.stack([_told(lot.kernel, rng) for lot in faults])
+            yield Draws(torch.from_numpy(crops[..., None]), faults, torch.from_numpy(told))
+
+    def _crop(self, rng: Generator) -> np.ndarray:
+        store = self._stores[rng.integers(len(self._stores))]
+        image, *corner = store.train[rng.integers(len(store.train))]
+        size = round(self._size * rng.uniform(1.4, 3)) if rng.random() < TINY else self._size
+        top, left = corner + rng.integers(store.crop, size=2) - size // 2
+        crop = store.sharp.cut(image, top, left, size, size)
+        return cv2.convertScaleAbs(
+            cv2.resize(crop, (self._size,) * 2, interpolation=cv2.INTER_AREA), alpha=255
+        )
+
+
+def _told(kernel: Kernel, rng: Generator) -> Kernel:
+    is_sharp, lot = kernel.max() > 0.9, rng.random()
+    if lot < (0.7 if is_sharp else MISLED):  # a page's sharp half is told of the other half's blur
+        return random_kernel(rng, ANY.blurs)
+    if lot > 1 - RESIZED:
+        return scaled(kernel, *2 ** (rng.normal(0, 0.22) + rng.normal(0, 0.08, 2)))
+    return kernel

@@ -1,0 +1,45 @@
+#!/usr/bin/env bash
+# Unpack Debian's fonts and photos into FOLDER/fonts and FOLDER/photos: recipes/fetch.sh FOLDER
+# It needs apt-get but not root. On another system, fill those two folders by hand.
+set -euo pipefail
+
+folder=$(realpath -m "${1:?Give the folder to make}")
+
+fonts=(
+    # Office and book faces
+    liberation2 urw-base35 crosextra-carlito crosextra-caladea lmodern linuxlibertine ebgaramond
+    sil-charis paratype vollkorn freefont-ttf roboto-slab
+    # Screens, signs and tills
+    open-sans roboto-unhinted lato oxygen league-spartan quicksand inconsolata ocr-a ocr-b
+    # Handwriting
+    comic-neue dkg-handwriting breip humor-sans dancingscript kristi kaushanscript rufscript sjfonts
+    ecolier-court
+    # Chinese, Japanese, Arabic, Devanagari and Thai
+    wqy-microhei ipafont-mincho hosny-amiri lohit-deva tlwg-loma-ttf
+)
+# Symbols, ornaments, hairlines, and the many near-copies of Latin Modern that would crowd out the rest.
+unwanted='D050000L|Symbols|-math|_K\.|_I\.|Quran|Hairline|Thin|Lato-(Heavy|Medium|Semi)|ipamp|OCRB[EFLX]|lm[a-z]+([5-9]|12|17)-|lm[a-z]+(lt|slant|unsl|dunh|prop|cond)'
+
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+cd "$scratch"
+apt-get download -qq "${fonts[@]/#/fonts-}" lomiri-wallpapers-16.04 lomiri-wallpapers-20.04
+for package in *.deb; do dpkg -x "$package" unpacked; done
+
+mkdir -p made/fonts made/photos
+find unpacked -type f | grep -E '\.(ttf|otf|ttc)$' | grep -vE "$unwanted" | xargs -d '\n' mv -t made/fonts
+# Shrunk, the photos are sharp to the pixel.
+python - <<'PYTHON'
+from pathlib import Path
+from PIL import Image
+
+for number, path in enumerate(sorted(Path("unpacked/usr/share/backgrounds").glob("*.jpg"))):
+    for side in 600, 1100:
+        photo = Image.open(path).convert("L")
+        photo.thumbnail((side, side))
+        # A subfolder counts as one document, so these do not crowd the PDFs out of validation.
+        (folder := Path("made/photos", str(side))).mkdir(exist_ok=True)
+        photo.save(folder / f"{number}.jpg", quality=92)
+PYTHON
+mkdir -p "$(dirname "$folder")"
+mv made "$folder"
