@@ -11,7 +11,7 @@ from benchmarks.peers import HAS_BFLOAT16, channels_first, inference_peers, tile
 from benchmarks.timing import OURS, Contestant, Row, milliseconds, race, require_equal
 from legibly.blocks import L2_LOSS
 from legibly.network import ARCHITECTURES, Gradients, Model, Network, Preprocessing, chain, thread_count
-from legibly.network.geometry import fields, geometries, multiply_adds
+from legibly.network.geometry import geometries, multiply_adds, tile_halo
 
 NETWORKS = {**ARCHITECTURES, "DnCNN": lambda: chain([(3, 3, 1, 64), *[(3, 3, 64, 64)] * 15, (3, 3, 64, 1)])}
 SIDES = {0.25: 512, 1: 1024, 9: 3008}  # by megapixels
@@ -29,8 +29,7 @@ def work(network: Network, shape: tuple[int, ...]) -> float:
 
 def inference(name: str, megapixels: list[float], target: float, floor: float) -> Iterator[Row]:
     model = Model(NETWORKS[name](), AS_IS)
-    reach = fields(model.network, geometries(model.network, BATCH), 0)[model.network.output]
-    halo = math.ceil(max(-reach.first, reach.last))
+    halo = tile_halo(model.network, geometries(model.network, BATCH))
     halo = -(-halo // 16) * 16 if name == "unet" else halo
     best: dict[str, tuple[int, bool]] = {}
     for size in megapixels:

@@ -180,6 +180,11 @@ def test_an_enlarged_image_loses_only_what_came_from_padding(rng):
     assert_close(Model(network, AS_IS)(x), evaluate(network, x.astype(float)).output[:, :, :18])
 
 
+def test_a_fractional_enlargement_keeps_the_whole_image(rng):
+    network = Network([layers.conv("a", (3, 3, 1, 25), stride=4), layers.depth_to_space("out", 5)])
+    assert Model(network)(rng.random((1, 17, 24, 1), np.float32)).shape == (1, 22, 30, 1)
+
+
 def test_a_residual_of_another_size_is_refused():
     model = Model(Network([layers.conv("a", (5, 3, 1, 2), pad=0)]), Preprocessing(predicts="residual"))
     with pytest.raises(InputError, match="makes 1×1×1×2 of 1×5×3×1"):

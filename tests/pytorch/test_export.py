@@ -36,6 +36,16 @@ def test_an_enlarging_network_is_cropped_to_scale(tmp_path, rng):
     assert_runtime_agrees(Model(network), tmp_path, rng)
 
 
+def test_each_axis_is_cropped_to_its_own_scale(tmp_path, rng):
+    network = Network([layers.conv("conv", (3, 3, 1, 4), stride=(2, 1)), layers.depth_to_space("up")])
+    assert_runtime_agrees(Model(network), tmp_path, rng)
+
+
+def test_a_fractional_enlargement_is_cropped_to_scale(tmp_path, rng):
+    network = Network([layers.conv("conv", (3, 3, 1, 25), stride=4), layers.depth_to_space("up", 5)])
+    assert_runtime_agrees(Model(network), tmp_path, rng)
+
+
 def test_a_users_block_is_refused_by_name(tmp_path):
     network = Network([Layer("negate", Block("minus", np.negative, lambda x, dy: -dy))])
     with pytest.raises(InputError, match="no operator for the block 'minus'"):

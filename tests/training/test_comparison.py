@@ -8,7 +8,7 @@ from skimage.metrics import peak_signal_noise_ratio, structural_similarity
 
 from legibly.data import as_dataset, generate_page, open_dataset
 from legibly.errors import InputError
-from legibly.network import Model, Preprocessing, chain
+from legibly.network import Model, Network, Preprocessing, chain, layers
 from legibly.training import ocr
 from legibly.training.comparison import compare
 from legibly.training.report import as_html, table_rows
@@ -65,6 +65,16 @@ def test_without_tesseract_the_other_scores_remain(data, monkeypatch, caplog):
     monkeypatch.setenv("PATH", "")
     assert [score.cer for score in compare(data, {})] == [None, None]
     assert "tesseract is not installed" in caplog.text
+
+
+def test_a_model_suits_data_of_the_size_that_it_gives():
+    def widened(numbers, rng):
+        damaged = rng.random((len(numbers), 13, 13))
+        return damaged, damaged.repeat(2, axis=2)
+
+    network = Network([layers.conv("conv", (3, 3, 1, 4), stride=(2, 1)), layers.depth_to_space("up")])
+    *_, score = compare(as_dataset(widened, size=20), {"wider": Model(network)}, read_text=False)
+    assert score.best[0].images[1].shape == (13, 26, 1)
 
 
 def test_a_model_that_does_not_suit_the_data_is_named(data):

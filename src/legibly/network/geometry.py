@@ -1,7 +1,7 @@
 """What follows from a network's layers alone: shapes, strides, receptive fields and cost."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from fractions import Fraction
 from typing import NamedTuple
@@ -80,6 +80,39 @@ def total_stride(network: Network) -> int:
 def padded_size(size: Iterable[int], stride: int) -> list[int]:
     """The height and width to which a model pads its input."""
     return [-(-side // stride) * stride for side in size]
+
+
+def output_scales(network: Network, found: dict[str, Geometry]) -> list[Fraction]:
+    """Down and across: how many pixels of output one of input makes, or 1 if that is fewer."""
+    if network.has_geometry:
+        scales = [1 / fields(network, found, axis)[network.output].step for axis in (0, 1)]
+    else:  # rounded, since the sizes also show what a user's block gains or loses at the edges
+        before, after = found[INPUT].shape, found[network.output].shape
+        scales = [Fraction(round(after[axis] / before[axis])) for axis in (1, 2)]
+    return [max(scale, Fraction(1)) for scale in scales]
+
+
+def output_size(network: Network, found: dict[str, Geometry], size: Sequence[int]) -> list[int]:
+    """The height and width that a model gives for an image of `size`. `found` is for the padded image.
+
+    An axis that was padded is cut back to the image's own length, enlarged as the network enlarges it.
+    """
+    padded, made = found[INPUT].shape[1:3], found[network.output].shape[1:3]
+    return [
+        whole if side == read else min(math.ceil(side * scale), whole)
+        for side, read, whole, scale in zip(size, padded, made, output_scales(network, found), strict=True)
+    ]
+
+
+def tile_halo(network: Network, found: dict[str, Geometry]) -> int | None:
+    """How far a tile must read beyond what it writes, or `None` if the network cannot run in tiles."""
+    if not network.has_geometry or found[network.output].shape[:3] != found[INPUT].shape[:3]:
+        return None
+    stride, axes = total_stride(network), [fields(network, found, axis) for axis in (0, 1)]
+    if any(stride % field.step.numerator for axis in axes for field in axis.values()):
+        return None  # a user's block has a stride of its own
+    reach = max(max(-axis[network.output].first, axis[network.output].last) for axis in axes)
+    return math.ceil(reach / stride) * stride
 
 
 def input_channels(network: Network) -> int:

@@ -1,20 +1,17 @@
 """Runs a network on images of any size, in bounded memory and on every thread."""
 
 import itertools
-import math
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from fractions import Fraction
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from legibly.blocks import Geometry
 from legibly.blocks.checks import Array, Shape
 from legibly.kernels.pool import in_parallel, thread_count
 from legibly.network.evaluation import evaluate
-from legibly.network.geometry import fields, geometries, padded_size, total_stride
+from legibly.network.geometry import geometries, output_size, padded_size, tile_halo, total_stride
 from legibly.network.graph import Network
 from legibly.network.inference import Inference, Prepared
 from legibly.network.plan import has_kernels
@@ -62,22 +59,14 @@ class Runner:
         count, height, width, channels = x.shape
         padded = count, *padded_size((height, width), self.stride), channels
         found = geometries(self.network, padded)
-        shape = found[self.network.output].shape
-        halo = self._halo(found) if shape[:3] == padded[:3] else None
+        halo = tile_halo(self.network, found)
         if halo is None:
-            if self.network.has_geometry:
-                scales = [1 / fields(self.network, found, axis)[self.network.output].step for axis in (0, 1)]
-            else:
-                scales = [Fraction(shape[axis], padded[axis]) for axis in (1, 2)]
-            bottom, right = (
-                None if given == read else given * max(round(scale), 1)
-                for given, read, scale in zip((height, width), padded[1:3], scales, strict=True)
-            )
+            bottom, right = output_size(self.network, found, (height, width))
             with self._running(encode(x), padded, thread_count()) as y:
                 return np.array(decode(x, y[:, :bottom, :right]))
 
         layout = self._layout(padded, halo)
-        result = np.empty((count, height, width, shape[3]), np.float32)
+        result = np.empty((count, height, width, found[self.network.output].shape[3]), np.float32)
         tiles = deque(itertools.product(range(0, count, layout.images), layout.rows, layout.columns))
         threads = thread_count()
 
@@ -95,16 +84,6 @@ class Runner:
 
         in_parallel(work, 1 if layout.together else min(threads, len(tiles)))
         return result
-
-    def _halo(self, found: dict[str, Geometry]) -> int | None:
-        """How far a tile must read beyond what it writes, or `None` if a user's block rules tiles out."""
-        if not self.network.has_geometry:
-            return None
-        axes = [fields(self.network, found, axis) for axis in (0, 1)]
-        if any(self.stride % field.step.numerator for axis in axes for field in axis.values()):
-            return None
-        reach = max(max(-axis[self.network.output].first, axis[self.network.output].last) for axis in axes)
-        return math.ceil(reach / self.stride) * self.stride
 
     def _layout(self, shape: Shape, halo: int) -> Layout:
         count, height, width, _ = shape

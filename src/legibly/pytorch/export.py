@@ -1,5 +1,6 @@
 """A model as one ONNX file. Every built-in block is one of ONNX's own operators."""
 
+from fractions import Fraction
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,7 @@ from legibly.blocks.windows import expand
 from legibly.errors import InputError
 from legibly.files.atomic import writing
 from legibly.network import Layer, Model
-from legibly.network.geometry import total_stride
+from legibly.network.geometry import geometries, input_channels, output_scales, total_stride
 from legibly.network.graph import INPUT
 from legibly.network.model import GUIDES
 
@@ -26,7 +27,8 @@ def export(model: Model, path: str | PathLike[str]) -> None:
         raise InputError(f"ONNX has no operator for the block {own[0].block.name!r} in {own[0].name!r}.")
     stride = total_stride(network)
     side = 1024 * stride
-    _, output_side, _, channels = model.output_shape((1, side, side, model.channels))
+    found = geometries(network, (1, side, side, input_channels(network)))
+    _, *made, channels = found[network.output].shape
     black, white = model.preprocessing.value_range
 
     x = graph.affine("damaged", white - black, black)
@@ -38,15 +40,13 @@ def export(model: Model, path: str | PathLike[str]) -> None:
         x = graph.node("Pad", x, [0, 0, 0, 0, 0, GUIDES, 0, 0])
     tensors = {INPUT: x}
     for layer in network:
-        tensors[layer.name] = _add_layer(graph, layer, [tensors[name] for name in layer.inputs])
+        inputs = [tensors[name] for name in layer.inputs]
+        tensors[layer.name] = _add_layer(graph, layer, found[layer.name], inputs)
     y = tensors[network.output]
     if model.preprocessing.restores:
-        y = graph.node("Slice", y, [0], [1], [1])
+        y, channels = graph.node("Slice", y, [0], [1], [1]), 1
     if stride > 1:
-        # As in `Runner`: only an axis that was padded is cut.
-        scaled = graph.node("Mul", size, [max(round(output_side / side), 1)])
-        stops = graph.node("Where", graph.node("Equal", missing, [0]), [np.iinfo(np.int64).max], scaled)
-        y = graph.node("Slice", y, [0, 0], stops, [2, 3])
+        y = _cut(graph, y, size, missing, output_scales(network, found))
 
     if model.preprocessing.predicts == "image":
         graph.affine(y, 1 / (white - black), -black / (white - black))
@@ -56,7 +56,7 @@ def export(model: Model, path: str | PathLike[str]) -> None:
         graph.node(operator, x, graph.affine(y, 1 / (white - black), 0))
     graph.nodes[-1].output[0] = "restored"
 
-    sides = ["height", "width"] if output_side == side else [None, None]
+    sides = ["height", "width"] if made == [side, side] else [None, None]
     ends = {"damaged": ["batch", model.channels, "height", "width"], "restored": ["batch", channels, *sides]}
     first, last = (helper.make_tensor_value_info(name, TensorProto.FLOAT, s) for name, s in ends.items())
     onnx_model = helper.make_model_gen_version(
@@ -89,27 +89,25 @@ class _Graph:
         return self.constants[-1].name
 
 
-def _add_layer(graph: _Graph, layer: Layer, inputs: list[str]) -> str:
-    options = layer.options
+def _cut(graph: _Graph, y: str, size: str, missing: str, scales: list[Fraction]) -> str:
+    """`geometry.output_size`, for a `size` that is known only when the file runs."""
+    above, below = np.transpose([scale.as_integer_ratio() for scale in scales])
+    scaled = graph.node("Div", graph.node("Add", graph.node("Mul", size, above), below - 1), below)
+    stops = graph.node("Where", graph.node("Equal", missing, [0]), [np.iinfo(np.int64).max], scaled)
+    return graph.node("Slice", y, [0, 0], stops, [2, 3])
+
+
+def _add_layer(graph: _Graph, layer: Layer, geometry: blocks.Geometry, inputs: list[str]) -> str:
+    options, window = layer.options, geometry.window
     top, bottom, left, right = expand("pad", options.get("pad", 0), 4, 0)
-    pads = top, left, bottom, right
+    sliding = {"kernel_shape": window.size, "strides": window.stride, "pads": (top, left, bottom, right)}
     match layer.block:
         case blocks.CONV:
             filters, biases = layer.weights.values()
-            return graph.node(
-                "Conv",
-                *inputs,
-                filters.transpose(3, 2, 0, 1),
-                biases,
-                kernel_shape=filters.shape[:2],
-                pads=pads,
-                strides=expand("stride", options.get("stride", 1), 2, 1),
-                dilations=expand("dilation", options.get("dilation", 1), 2, 1),
-            )
+            weights = filters.transpose(3, 2, 0, 1), biases
+            return graph.node("Conv", *inputs, *weights, **sliding, dilations=window.dilation)
         case blocks.MAX_POOL:
-            size = expand("size", options.get("size", 2), 2, 1)
-            strides = expand("stride", options.get("stride") or size, 2, 1)
-            return graph.node("MaxPool", *inputs, kernel_shape=size, pads=pads, strides=strides)
+            return graph.node("MaxPool", *inputs, **sliding)
         case blocks.RELU if options.get("leak"):
             return graph.node("LeakyRelu", *inputs, alpha=float(options["leak"]))
         case blocks.RELU:
@@ -119,5 +117,5 @@ def _add_layer(graph: _Graph, layer: Layer, inputs: list[str]) -> str:
         case blocks.CONCATENATE:
             return graph.node("Concat", *inputs, axis=1)
         case blocks.DEPTH_TO_SPACE:
-            return graph.node("DepthToSpace", *inputs, blocksize=options.get("factor", 2), mode="DCR")
-    return graph.node("SpaceToDepth", *inputs, blocksize=options.get("factor", 2))
+            return graph.node("DepthToSpace", *inputs, blocksize=geometry.upscale, mode="DCR")
+    return graph.node("SpaceToDepth", *inputs, blocksize=window.size[0])

@@ -6,7 +6,7 @@ from torch import Tensor
 from legibly.blocks.checks import describe_shape
 from legibly.errors import InputError
 from legibly.network import Model
-from legibly.network.geometry import padded_size, total_stride
+from legibly.network.geometry import geometries, output_size, padded_size, total_stride
 from legibly.training import guided
 
 
@@ -51,15 +51,16 @@ def require_fit(model: Model, damaged: Tensor, sharp: Tensor, training: bool = F
         raise InputError(
             f"This network needs crops whose sides {stride} divides, not {describe_shape(size)}."
         )
-    *made, channels = model.output_shape((1, *padded, x.shape[3]))[1:]
-    scale = max(made[0] // padded[0], 1)
-    result = *(min(side, scale * before) for side, before in zip(made, size, strict=True)), channels
+    result = tuple(x.shape[1:])
+    if not model.preprocessing.restores:
+        found = geometries(model.network, (1, *padded, x.shape[3]))
+        result = *output_size(model.network, found, size), found[model.network.output].shape[3]
     if result != wanted:
         raise InputError(
             f"From crops of {describe_shape(x.shape[1:])} the network makes {describe_shape(result)}, "
             f"but the sharp ones are {describe_shape(wanted)}."
         )
-    if model.preprocessing.predicts != "image" and (result[:2] != size or channels > x.shape[3]):
+    if model.preprocessing.predicts != "image" and (result[:2] != size or result[2] > x.shape[3]):
         raise InputError("A network that changes the size of its input can only predict the image.")
 
 
