@@ -15,7 +15,7 @@ import pytest
 
 from legibly.blocks import conv, conv_backward
 from legibly.errors import InputError
-from legibly.kernels import compiler, target, winograd
+from legibly.kernels import compiler, pool, target, winograd
 from legibly.kernels.choice import winograd_scheme
 from legibly.kernels.convolution import convolve
 from legibly.kernels.images import Image, Output, Window
@@ -107,8 +107,8 @@ def test_results_do_not_depend_on_the_number_of_threads(rng, restore_threads):
 def test_calls_from_several_threads_get_their_own_answers(rng, side):
     images = rng.standard_normal((24, 1, side, side, 32), np.float32)
     w = rng.standard_normal((3, 3, 32, 32), np.float32)
-    with ThreadPoolExecutor(6) as pool:
-        results = list(pool.map(lambda x: conv(x, w), images))
+    with ThreadPoolExecutor(6) as callers:
+        results = list(callers.map(lambda x: conv(x, w), images))
     np.testing.assert_array_equal(results, [conv(x, w) for x in images])
 
 
@@ -181,6 +181,20 @@ def late():
 threading.Thread(target=late).start()
 """
     assert python("-c", CONVOLVE + script).stdout == "288.0\n288.0 288.0\n"
+
+
+@pytest.mark.parametrize(
+    ("limit", "threads"),
+    [("50000 100000\n", 1), ("250000 100000\n", 3), ("9900000 100000\n", 8), ("max 100000\n", 8), (None, 8)],
+)
+def test_the_default_number_of_threads_keeps_to_a_containers_quota(monkeypatch, tmp_path, limit, threads):
+    if limit:
+        (tmp_path / "cpu.max").write_text(limit)
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(8), raising=False)
+    monkeypatch.setattr(pool, "_QUOTA", tmp_path / "cpu.max")
+    monkeypatch.setattr(pool, "_cpu_quota", pool._cpu_quota.__wrapped__)
+    monkeypatch.setattr(pool, "_chosen", None)
+    assert pool.thread_count() == threads
 
 
 @pytest.mark.parametrize("count", [0, 1.5, "2"])

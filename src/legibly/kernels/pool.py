@@ -1,10 +1,12 @@
 """Worker threads. Kernels release the interpreter's lock, so plain threads run side by side."""
 
 import functools
+import math
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from numbers import Integral
+from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
@@ -12,6 +14,7 @@ import numpy as np
 from legibly.errors import InputError
 
 T = TypeVar("T")
+_QUOTA = Path("/sys/fs/cgroup/cpu.max")  # where a container finds its limit, as in `docker run --cpus`
 _chosen: int | None = None
 
 
@@ -26,7 +29,18 @@ def set_threads(count: int | None) -> None:
 def thread_count() -> int:
     if _chosen:
         return _chosen
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    cpus = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min(cpus, _cpu_quota() or cpus)
+
+
+@functools.cache
+def _cpu_quota() -> int | None:
+    """Threads beyond it would use up the container's time in waiting for each other."""
+    try:
+        allowed, period = map(int, _QUOTA.read_bytes().split())
+    except (OSError, ValueError):  # there is no such file, or it says `max`
+        return None
+    return math.ceil(allowed / period)
 
 
 def offer(task: Callable[[], T]) -> Future[T]:
