@@ -91,14 +91,12 @@ def test_a_convolution_absorbs_its_addition_and_relu():
     assert [step.name for step in plan(small())] == ["relu1", "relu2", "prediction"]
     step = {step.name: step for step in plan(tangle())}["own"]
     assert (step.layer.name, step.addend) == ("d", "twice")
-    assert len(plan(unet(), fuse=False)) == len(unet().layers)
 
 
-@pytest.mark.parametrize("fuse", [True, False])
-def test_fused_and_unfused_gradients_equal_plain_backpropagation(rng, network, fuse):
+def test_fused_gradients_equal_plain_backpropagation(rng, network):
     x, label = rng.random((2, 3, 32, 16, 1), np.float32)
     network = network.with_loss(L2_LOSS)
-    gradients = Gradients(network, fuse)
+    gradients = Gradients(network)
     for _ in range(2):  # the second time with changed weights
         loss, found = gradients(x, label, scale=0.5)
         expected = evaluate(network, x.astype(float), label.astype(float), dy=0.5)
@@ -111,11 +109,10 @@ def test_fused_and_unfused_gradients_equal_plain_backpropagation(rng, network, f
 
 
 @pytest.mark.parametrize("make", [large, tangle])
-@pytest.mark.parametrize("fuse", [True, False])
 @pytest.mark.parametrize("threads", [1, 3])
-def test_fused_and_unfused_rolling_rows_equal_whole_tensors(rng, make, fuse, threads):
+def test_fused_rolling_rows_equal_whole_tensors(rng, make, threads):
     network, x = make(), rng.random((1, 202, 134, 1), np.float32)
-    inference = Inference(network, x.shape, threads, {}, fuse)
+    inference = Inference(network, x.shape, threads, {})
     inference.input[...] = x
     inference.run()
     assert_close(inference.output, evaluate(network, x.astype(float)).output)

@@ -26,8 +26,8 @@ class Passes:
     in the weights' shapes. The weights may change between runs.
     """
 
-    def __init__(self, network: Network, shape: Shape, memory: dict[str, Array], fuse: bool = True) -> None:
-        steps, found = plan(network, fuse), geometries(network, shape)
+    def __init__(self, network: Network, shape: Shape, memory: dict[str, Array]) -> None:
+        steps, found = plan(network), geometries(network, shape)
         self._images = {step.name: Image.spaced(*found[step.name].shape) for step in steps[:-1]}
         self.input, self.output = aligned(*shape), aligned(*found[network.output].shape)
         self.dy = aligned(*self.output.shape)

@@ -23,19 +23,19 @@ class Gradients:
     `network.weights`, and the next call overwrites them, so each calling thread needs its own `Gradients`.
     """
 
-    def __init__(self, network: Network, fuse: bool = True) -> None:
+    def __init__(self, network: Network) -> None:
         if not network.loss:
             raise InputError("The network has no loss. Add one with `with_loss`.")
         if not all(w.dtype == np.float32 and w.flags.c_contiguous for w in network.weights.values()):
             raise InputError("The weights must be contiguous float32 arrays, as `network.copy()` makes them.")
-        self.network, self._loss, self._body, self._fuse = network, network.loss, network.without_loss(), fuse
+        self.network, self._loss, self._body = network, network.loss, network.without_loss()
         plain_loss = self._loss.inputs == (self._body.output, LABEL) and not self._loss.weights
         self._has_kernels = has_kernels(self._body) and plain_loss and bool(network.weights)
         self._names = list(network.weights)
         self._workers: list[_Worker] = []
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Gradients, (self.network, self._fuse)  # a copy compiles passes of its own
+        return Gradients, (self.network,)  # a copy compiles passes of its own
 
     def __call__(self, x: Array, label: Array, scale: float = 1) -> tuple[float, dict[str, Array]]:
         require_images(x=x, label=label)
@@ -43,17 +43,10 @@ class Gradients:
         if len(x) != len(label):
             raise InputError(f"{len(x)} images need {len(x)} labels, not {len(label)}.")
         if not self._has_kernels or x.dtype != np.float32:
-            try:
-                with np.errstate(all="ignore"):
-                    result = evaluate(self.network, x, label, dy=scale)
-            except NotFiniteError:  # as on the kernels, a run that diverges shows in the loss
-                return np.nan, {name: np.full_like(w, np.nan) for name, w in self.network.weights.items()}
-            return scale * float(result.output), {
-                name: result.derivatives[name] for name in self.network.weights
-            }
+            return self._layer_by_layer(x, label, scale)
 
         threads = min(thread_count(), len(x))
-        self._workers += [_Worker(self._body, self._fuse) for _ in range(threads - len(self._workers))]
+        self._workers += [_Worker(self._body) for _ in range(threads - len(self._workers))]
         workers, group = self._workers[:threads], images_at_once(self._body, x.shape, threads)
 
         def work(index: int) -> float:
@@ -66,6 +59,14 @@ class Gradients:
         loss = scale * sum(in_parallel(work, threads))
         in_slices(add_up, [worker.memory for worker in workers])
         return loss, {name: np.ascontiguousarray(workers[0].gradients[name]) for name in self._names}
+
+    def _layer_by_layer(self, x: Array, label: Array, scale: float) -> tuple[float, dict[str, Array]]:
+        try:
+            with np.errstate(all="ignore"):
+                result = evaluate(self.network, x, label, dy=scale)
+        except NotFiniteError:  # as on the kernels, a run that diverges shows in the loss
+            return np.nan, {name: np.full_like(w, np.nan) for name, w in self.network.weights.items()}
+        return scale * float(result.output), {name: result.derivatives[name] for name in self._names}
 
     def _accumulate(self, worker: "_Worker", x: Array, label: Array, scale: float) -> float:
         passes, block, options = worker.passes(x.shape), self._loss.block, self._loss.options
@@ -82,8 +83,8 @@ class Gradients:
 class _Worker:
     """One thread's sums of gradients, and its compiled passes for the latest shapes."""
 
-    def __init__(self, network: Network, fuse: bool) -> None:
-        self._network, self._fuse = network, fuse
+    def __init__(self, network: Network) -> None:
+        self._network = network
         sizes = {name: array.size for name, array in network.weights.items()}
         starts = np.cumsum([0, *(-(-size // 16) * 16 for size in sizes.values())])
         self.memory = aligned(starts[-1])
@@ -97,6 +98,6 @@ class _Worker:
         if shape not in self._passes:
             if len(self._passes) > 2:
                 del self._passes[next(iter(self._passes))]
-            self._passes[shape] = Passes(self._network, shape, self._parts, self._fuse)
+            self._passes[shape] = Passes(self._network, shape, self._parts)
             self.gradients = self._passes[shape].gradients
         return self._passes[shape]

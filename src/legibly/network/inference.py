@@ -21,10 +21,8 @@ Prepared = dict[tuple[str, Shape], Array]  # filters in the form that a kernel r
 class Inference:
     """Fill `input`, call `run`, and read `output`. The weights must not change."""
 
-    def __init__(
-        self, network: Network, shape: Shape, threads: int, prepared: Prepared, fuse: bool = True
-    ) -> None:
-        steps, found = plan(network, fuse), geometries(network, shape)
+    def __init__(self, network: Network, shape: Shape, threads: int, prepared: Prepared) -> None:
+        steps, found = plan(network), geometries(network, shape)
         rolling = None
         if shape[0] == 1:
             rolling = schedule(steps, found, {step.name: _band(step, found, threads) for step in steps})

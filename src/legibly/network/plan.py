@@ -32,13 +32,13 @@ def has_kernels(network: Network) -> bool:
     )
 
 
-def plan(network: Network, fuse: bool = True) -> list[Step]:
-    """With `fuse`, a step absorbs the addition and the ReLU after it, if nothing else reads between them."""
+def plan(network: Network) -> list[Step]:
+    """A step absorbs the addition and the ReLU after it, if nothing else reads between them."""
     readers = Counter(name for layer in network for name in layer.inputs)
     steps: dict[str, Step] = {}
 
     def absorbs(name: str) -> bool:
-        if not fuse or name not in steps or readers[name] > 1:
+        if name not in steps or readers[name] > 1:
             return False
         return steps[name].leak is None and steps[name].layer.block is not CONCATENATE
 
