@@ -13,6 +13,7 @@ from legibly.kernels.convolution import convolve, filter_gradient, input_gradien
 from legibly.kernels.images import Image, Output, Window
 from legibly.kernels.pool import add_up, clear, in_slices, thread_count
 from legibly.kernels.program import Program, aligned
+from legibly.kernels.target import whole_lines
 from legibly.kernels.values import Pointer
 
 _WORTH_A_THREAD = 10_000_000  # multiply-adds that take about as long as waking one
@@ -72,7 +73,7 @@ def _backward(x: np.ndarray, w: np.ndarray, dy: np.ndarray, window: Window) -> J
     program.add(*input_gradient(derivative, w, Output(Image.of(dx)), window))
 
     # Each thread adds up its share of the pixels in memory of its own.
-    memory = aligned(program.threads, -(-(w.size + w.shape[3]) // 16) * 16)
+    memory = aligned(program.threads, whole_lines(w.size + w.shape[3]))
     shares = list(memory)
     filters, biases = memory[:, : w.size], memory[:, w.size : w.size + w.shape[3]]
     calls, totals = zip(*(filter_gradient(source, derivative, own, window) for own in filters), strict=True)

@@ -8,7 +8,7 @@ import numpy as np
 from legibly.kernels.compiler import Work
 from legibly.kernels.control import loop, select, when
 from legibly.kernels.program import aligned
-from legibly.kernels.target import LANES
+from legibly.kernels.target import LANES, LINE
 from legibly.kernels.values import Flag, Index, Int, Pointer, Vector, integer
 
 
@@ -39,8 +39,8 @@ class Image(NamedTuple):
     @classmethod
     def spaced(cls, count: int, rows: int, width: int, channels: int, height: int | None = None) -> Self:
         """A new image whose rows are an odd number of cache lines apart, so that they share no cache set."""
-        lines = -(-width * channels // 16) | 1
-        memory = aligned(count, rows, lines * 16)[:, :, : width * channels]
+        lines = -(-width * channels // LINE) | 1
+        memory = aligned(count, rows, lines * LINE)[:, :, : width * channels]
         return cls.of(memory.reshape(count, rows, width, channels), height)
 
     def split(self, sizes: list[int]) -> list[Self]:

@@ -15,6 +15,7 @@ from llvmlite import ir
 from legibly.kernels.compiler import SIGNATURE, Bound, Work, kernel
 from legibly.kernels.control import Variable, repeat_while
 from legibly.kernels.pool import offer
+from legibly.kernels.target import LINE
 from legibly.kernels.values import I64, POINTER, Int, Pointer, tracing
 
 # A piece of work is five words: code, arguments, first item, end item, and how many pieces precede it.
@@ -93,7 +94,7 @@ class Program:
         if self._table is None:
             self._table = (ctypes.c_int64 * len(self._pieces))(*self._pieces)
         execute, pause = _executor()
-        counters = (ctypes.c_int64 * 16)()
+        counters = (ctypes.c_int64 * 16)()  # pieces claimed and pieces done, a cache line apart
         words = (ctypes.c_int64 * 3)(ctypes.addressof(self._table), ctypes.addressof(counters), pause)
         count, unfinished = len(self._pieces) // _PIECE, [(self, counters)]
 
@@ -110,8 +111,8 @@ class Program:
 def aligned(*shape: int) -> np.ndarray:
     """A float32 array, not yet filled, that starts on a cache line."""
     size = math.prod(shape)
-    memory = np.empty(size + 16, np.float32)
-    start = -_address(memory) % 64 // 4
+    memory = np.empty(size + LINE, np.float32)
+    start = -_address(memory) // memory.itemsize % LINE
     return memory[start : start + size].reshape(shape)
 
 
@@ -145,7 +146,7 @@ def execute(work: Work, pieces: Pointer, counters: Pointer, pause: Pointer) -> N
     builder = tracing.builder
 
     def word(base: Pointer, index: Int | int) -> ir.Value:
-        return (base + index * 2).value
+        return (base + index * 2).value  # a word is two floats long
 
     def call(address: ir.Value, kind: ir.FunctionType, *arguments: ir.Value) -> None:
         builder.call(builder.inttoptr(builder.ptrtoint(address, I64), kind.as_pointer()), arguments)

@@ -16,6 +16,12 @@ IS_X86 = TRIPLE.startswith("x86_64")
 _features = FEATURES.split(",")
 LANES = 16 if "+avx512f" in _features else 8 if "+avx2" in _features else 4
 REGISTERS = 16 if IS_X86 and LANES < 16 else 32
+LINE = 16  # floats in a line of the cache
+
+
+def whole_lines(floats: int) -> int:
+    """`floats`, rounded up to whole lines, so that what follows starts on one."""
+    return -(-floats // LINE) * LINE
 
 
 def padded(channels: int) -> int:

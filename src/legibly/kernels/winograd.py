@@ -4,6 +4,7 @@ Transformed, a block is one small matrix (tiles × channels) for each point of t
 convolution is one matrix product for each point. Vectors run along the channels throughout.
 """
 
+import functools
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -13,7 +14,7 @@ from legibly.kernels.compiler import Work, kernel
 from legibly.kernels.control import blocks, cases, loop, minimum, strides, when
 from legibly.kernels.images import Image, Output, Window
 from legibly.kernels.sums import Sums
-from legibly.kernels.target import LANES, padded, register_block
+from legibly.kernels.target import LANES, LINE, padded, register_block
 from legibly.kernels.transforms import collect, matrices, on_both_axes, spread
 from legibly.kernels.values import Flag, Int, Pointer, Vector
 
@@ -41,11 +42,11 @@ class Scheme(NamedTuple):
     @property
     def slot(self) -> int:
         """Floats from one point's matrix to the next. The extra line keeps them in different cache sets."""
-        return self.block * padded(max(self.channels, self.filters)) + 16
+        return self.block * padded(max(self.channels, self.filters)) + LINE
 
     @property
     def filter_slot(self) -> int:
-        return self.channels * padded(self.filters) + 16
+        return self.channels * padded(self.filters) + LINE
 
     def point(self, i: int, j: int) -> int:
         return i * self.window.span(self.tile)[1] + j
@@ -86,16 +87,7 @@ def forward(work: Work, x: Image, packed: Pointer, out: Output, scheme: Scheme) 
         for point in loop(scheme.points):
             # A product overwrites the inputs of the point before, which are done with and still in cache.
             products = work.scratch + point * scheme.slot
-
-            def upcoming(turn: Int) -> list[tuple[Pointer, int]]:
-                if 1 in scheme.tile:
-                    return []
-                row = first * scheme.tile[0] + minimum(
-                    point * PASSES + turn, scheme.block * scheme.tile[0] - 1
-                )
-                own = _tile_row([out.image, out.addend, out.gate], out.image, row, 0, scheme)
-                return own + _tile_row([x], out.image, row + scheme.block * scheme.tile[0], 1, scheme)
-
+            upcoming = functools.partial(_upcoming, x, out, scheme, first, point)
             weights = packed + point * scheme.filter_slot
             _multiply(products + scheme.slot, weights, products, tiles, upcoming, scheme)
         for t in loop(tiles):
@@ -185,6 +177,18 @@ def _multiply(
             for r, row in enumerate(sums):
                 for k, value, _ in row:
                     (products + (t * pitch + panel) + (r * pitch + k)).store(value)
+
+
+def _upcoming(
+    x: Image, out: Output, scheme: Scheme, first: Int, point: Int, turn: Int
+) -> list[tuple[Pointer, int]]:
+    """What to prefetch in one pass over a point: a row of this block's output and of the next one's input."""
+    if 1 in scheme.tile:
+        return []
+    rows = scheme.block * scheme.tile[0]
+    row = first * scheme.tile[0] + minimum(point * PASSES + turn, rows - 1)
+    own = _tile_row([out.image, out.addend, out.gate], out.image, row, 0, scheme)
+    return own + _tile_row([x], out.image, row + rows, 1, scheme)
 
 
 def _tile_row(

@@ -8,6 +8,7 @@ from legibly.blocks.checks import Array, Shape, require_finite, require_images
 from legibly.errors import InputError, NotFiniteError
 from legibly.kernels.pool import add_up, in_parallel, in_slices, thread_count
 from legibly.kernels.program import aligned
+from legibly.kernels.target import whole_lines
 from legibly.network.backward import Passes
 from legibly.network.evaluation import evaluate
 from legibly.network.graph import LABEL, Network
@@ -86,7 +87,7 @@ class _Worker:
     def __init__(self, network: Network) -> None:
         self._network = network
         sizes = {name: array.size for name, array in network.weights.items()}
-        starts = np.cumsum([0, *(-(-size // 16) * 16 for size in sizes.values())])
+        starts = np.cumsum([0, *map(whole_lines, sizes.values())])
         self.memory = aligned(starts[-1])
         self._parts = {
             name: self.memory[start : start + sizes[name]] for name, start in zip(sizes, starts, strict=False)
