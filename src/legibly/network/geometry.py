@@ -127,6 +127,11 @@ def input_channels(network: Network) -> int:
     return 1
 
 
+def trial_shape(network: Network) -> Shape:
+    """That of one image of about 64×64 that the network takes, for when any will do."""
+    return 1, *padded_size((64, 64), total_stride(network)), input_channels(network)
+
+
 def multiply_adds(network: Network, found: dict[str, Geometry]) -> float:
     """The convolutions' multiply-adds for each pixel of input, counted by the direct method."""
     convolutions = (layer for layer in network if layer.block is CONV)

@@ -7,10 +7,9 @@ from legibly.blocks import CONV, MAX_POOL
 from legibly.blocks.checks import Shape, describe_shape
 from legibly.blocks.windows import expand
 from legibly.figures.tables import text_table
-from legibly.network.geometry import fields, geometries, input_channels, multiply_adds, total_stride
+from legibly.network.geometry import fields, geometries, multiply_adds, trial_shape
 from legibly.network.graph import INPUT, Network
 
-SIDE = 64
 BYTES = 4  # of a float32
 
 
@@ -46,9 +45,7 @@ def rows(network: Network, shape: Shape) -> list[dict[str, str]]:
 
 def with_totals(network: Network, shape: Shape | None = None) -> tuple[list[tuple[str, ...]], str]:
     """Rows under their titles, and totals. Without a `shape`, the input is one image of about 64×64."""
-    if shape is None:
-        side = math.lcm(SIDE, total_stride(network))
-        shape = 1, side, side, input_channels(network)
+    shape = shape or trial_shape(network)
     table, found = rows(network, shape), geometries(network, shape)
     order = "name type reads support depth filters stride dilation pad field tensor memory weights".split()  # noqa: SIM905
     columns = [[title, *(row.get(title, "") for row in table)] for title in order]

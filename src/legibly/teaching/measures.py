@@ -1,20 +1,15 @@
 """The numbers by which the lessons compare networks."""
 
-import math
-
 import numpy as np
 
 from legibly.blocks import Geometry
 from legibly.blocks.checks import Array, require_shape
 from legibly.network import Network, geometry
 
-_SIDE = 64
-
 
 def trial(network: Network) -> dict[str, Geometry]:
     """The geometry of every tensor, for one image of a size that the network takes."""
-    side = math.lcm(_SIDE, geometry.total_stride(network))
-    return geometry.geometries(network, (1, side, side, geometry.input_channels(network)))
+    return geometry.geometries(network, geometry.trial_shape(network))
 
 
 def multiply_adds(network: Network) -> int:

@@ -4,6 +4,7 @@ import base64
 from collections.abc import Sequence
 from html import escape
 
+from legibly.figures.tables import html_table
 from legibly.training.comparison import Crop, Score
 from legibly.training.ocr import as_png
 
@@ -31,21 +32,13 @@ def table_rows(scores: Sequence[Score]) -> list[list[str]]:
 
 
 def as_html(title: str, scores: Sequence[Score]) -> str:
-    titles, *rows = table_rows(scores)
-    parts = [
-        f"{_HEAD}<h1>Evaluation on {escape(title)}</h1>",
-        f"<table>{_row('th', titles)}{''.join(_row('td', row) for row in rows)}</table>",
-        "<p>Each example shows the damaged crop, the result and the sharp crop, with the gain in PSNR.</p>",
-    ]
+    legend = "Each example shows the damaged crop, the result and the sharp crop, with the gain in PSNR."
+    parts = [f"{_HEAD}<h1>Evaluation on {escape(title)}</h1>", html_table(table_rows(scores), legend)]
     for score in scores:
         for heading, crops in {"best": score.best, "worst": score.worst}.items():
             if crops:
                 parts += [f"<h2>{escape(score.name)}: {heading}</h2>", *map(_figure, crops)]
     return "\n".join([*parts, "</html>\n"])
-
-
-def _row(tag: str, cells: list[str]) -> str:
-    return f"<tr>{''.join(f'<{tag}>{escape(cell)}</{tag}>' for cell in cells)}</tr>"
 
 
 def _figure(crop: Crop) -> str:
