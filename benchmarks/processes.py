@@ -1,6 +1,5 @@
 """What a user waits for: an epoch of training, and the whole `legibly deblur` process."""
 
-import itertools
 import subprocess
 import sys
 import tempfile
@@ -108,7 +107,7 @@ def _plain_epochs(name: str, dataset: Path) -> Iterator[float]:
     )
     sgd = torch.optim.SGD(twin.parameters(), lr=0.02, momentum=0.9, weight_decay=5e-4, fused=True)
     loss = torch.nn.functional.mse_loss
-    for _ in itertools.count():
+    while True:
         for batch in torch.randperm(len(train[0])).split(16):
             sgd.zero_grad()
             loss(twin(train[0][batch]), train[1][batch]).backward()

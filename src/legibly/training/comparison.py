@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -58,7 +57,6 @@ def compare(
 ) -> list[Score]:
     """The scores of the input, of an unsharp mask, and of each model by its name."""
     data = as_dataset(dataset)
-    methods: list[tuple[str, Method]] = [(INPUT, untouched), (UNSHARP, _unsharp_mask)]
     first = data.validation.batch([0], 0)
     if min(first[1].shape[1:3]) < SSIM_WINDOW:
         raise InputError(f"SSIM needs crops of at least {SSIM_WINDOW}×{SSIM_WINDOW}.")
@@ -67,22 +65,23 @@ def compare(
             require_fit(model, *first)
         except InputError as error:
             raise InputError(f"{name} does not suit this data. {error}") from None
-        methods.append((name, partial(lambda model, damaged, _: apply_model(model, damaged), model)))
+    baselines = {INPUT: untouched, UNSHARP: _unsharp_mask}
+    methods: list[Method] = [*baselines.values(), *map(_as_method, models.values())]
 
     with single_threaded_torch():
-        psnrs, ssims = _measure(data, [method for _, method in methods], on_step)
-        rates = _error_rates(data, [method for _, method in methods]) if read_text else None
+        psnrs, ssims = _measure(data, methods, on_step)
+        rates = _error_rates(data, methods) if read_text else None
         scores = []
-        for number, (name, method) in enumerate(methods):
-            gains = psnrs[number] - psnrs[0]
-            order = np.argsort(gains, kind="stable") if number > 1 else np.empty(0, int)
-            worst, best = (
-                [_crop(data, method, index, gains[index]) for index in end[:SHOWN]]
-                for end in (order, order[::-1])
-            )
+        for number, name in enumerate([*baselines, *models]):
             means = float(psnrs[number].mean()), float(ssims[number].mean())
+            is_model = number >= len(baselines)
+            best, worst = _extremes(data, methods[number], psnrs[number] - psnrs[0]) if is_model else ([], [])
             scores.append(Score(name, *means, rates[number] if rates else None, best, worst))
     return scores
+
+
+def _as_method(model: Model) -> Method:
+    return lambda damaged, _: apply_model(model, damaged)
 
 
 def _measure(data: Dataset, methods: list[Method], on_step: Callable[[float], object]) -> Array:
@@ -115,9 +114,16 @@ def _error_rates(data: Dataset, methods: list[Method]) -> list[float] | None:
     return [ocr.character_error_rate(text, [truth for truth in truths if truth]) for text in texts]
 
 
-def _crop(data: Dataset, method: Method, index: int, gain: float) -> Crop:
-    damaged, sharp = data.validation.batch([index], 0)
-    return Crop(float(gain), (damaged[0].numpy(), method(damaged, sharp)[0].numpy(), sharp[0].numpy()))
+def _extremes(data: Dataset, method: Method, gains: Array) -> tuple[list[Crop], list[Crop]]:
+    """The crops on which `method` gains most, and those on which it gains least."""
+
+    def crop(index: int) -> Crop:
+        damaged, sharp = data.validation.batch([index], 0)
+        images = damaged[0].numpy(), method(damaged, sharp)[0].numpy(), sharp[0].numpy()
+        return Crop(float(gains[index]), images)
+
+    order = np.argsort(gains, kind="stable")
+    return [*map(crop, order[::-1][:SHOWN])], [*map(crop, order[:SHOWN])]
 
 
 def _unsharp_mask(damaged: Tensor, sharp: Tensor) -> Tensor:

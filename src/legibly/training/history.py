@@ -2,8 +2,13 @@
 
 import csv
 import io
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from legibly.network import Network
 
 COLUMNS = "epoch", "train_loss", "val_loss", "val_psnr", "input_psnr", "learning_rate", "steps", "seconds"
 
@@ -30,6 +35,15 @@ class Epoch:
             f"Epoch {self.epoch}: {training}validation loss {self.val_loss:.4g}, "
             f"{self.val_psnr:.2f} dB from {self.input_psnr:.2f}, at {self.seconds:.0f} s"
         )
+
+
+def with_diagnostics(epoch: Epoch, before: Network, after: Network) -> Epoch:
+    """`epoch` with the `change` and `power` of each weight."""
+    change, power = {}, {}
+    for (name, new), old in zip(after.weights.items(), before.weights.values(), strict=True):
+        power[name] = float(np.square(new, dtype=float).mean())
+        change[name] = math.sqrt(np.square(new - old, dtype=float).mean() / (power[name] or 1))
+    return replace(epoch, change=change, power=power)
 
 
 def best_epoch(history: Sequence[Epoch]) -> Epoch:

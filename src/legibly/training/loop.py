@@ -15,7 +15,7 @@ from legibly.training.batches import Batches
 from legibly.training.divergence import find_cause, stopping_at_nan
 from legibly.training.examples import save_examples
 from legibly.training.guided import with_doubt
-from legibly.training.history import Epoch
+from legibly.training.history import Epoch, with_diagnostics
 from legibly.training.inputs import require_fit, training_pair
 from legibly.training.run import Run
 from legibly.training.settings import Settings
@@ -95,14 +95,11 @@ class Loop:
         model = Model(self._step.network(), before.preprocessing)
         scores = self._validate(model)
         self._closing = time.monotonic() - started
-        if not (
-            all(map(math.isfinite, scores))
-            and all(np.isfinite(w).all() for w in model.network.weights.values())
-        ):
+        if not all(np.isfinite(a).all() for a in (np.array(scores), *model.network.weights.values())):
             raise self._failure(number, find_cause(model.network.with_loss(self._loss), rate))
         epoch = Epoch(number, train_loss, *scores, rate, self._steps, round(self._clock(), 3))
         if self._settings.diagnostics and number:
-            epoch = _with_diagnostics(epoch, before, model)
+            epoch = with_diagnostics(epoch, before.network, model.network)
         history = [*self._snapshot.history, epoch]
         self._snapshot = replace(self._snapshot, model=model, memory=self._step.memory(), history=history)
         if self._world.leads:
@@ -125,11 +122,3 @@ class Loop:
         history = self._snapshot.history
         kept = f"The snapshot of epoch {history[-1].epoch} is intact." if history else "Nothing was saved."
         return TrainingError(f"The loss became NaN or infinite in epoch {epoch}: {cause}. {kept}")
-
-
-def _with_diagnostics(epoch: Epoch, before: Model, after: Model) -> Epoch:
-    change, power = {}, {}
-    for (name, new), old in zip(after.network.weights.items(), before.network.weights.values(), strict=True):
-        power[name] = float(np.square(new, dtype=float).mean())
-        change[name] = math.sqrt(np.square(new - old, dtype=float).mean() / (power[name] or 1))
-    return replace(epoch, change=change, power=power)

@@ -12,7 +12,7 @@ from typing import Any
 from legibly.blocks import Block
 from legibly.data import Dataset, as_dataset
 from legibly.errors import InputError, TrainingError
-from legibly.network import ARCHITECTURES, Model, Network, Preprocessing, load
+from legibly.network import ARCHITECTURES, Layer, Model, Network, Preprocessing, load
 from legibly.network.model import Prediction
 from legibly.training.history import Epoch
 from legibly.training.loop import Loop
@@ -21,7 +21,7 @@ from legibly.training.run import Run
 from legibly.training.settings import changed, default_settings
 from legibly.training.snapshots import Snapshot
 from legibly.training.step import single_threaded_torch
-from legibly.training.world import joined_world
+from legibly.training.world import World, joined_world
 
 log = logging.getLogger(__name__)
 
@@ -50,13 +50,9 @@ def train(
     kind = _kind(network)
     pixels = {"predicts": predicts, "value_range": None if value_range is None else tuple(value_range)}
     pixels = {name: value for name, value in pixels.items() if value is not None}
-    if isinstance(network, Network) and (loss := network.loss):
-        network, block = network.without_loss(), loss.block
-        if loss.weights:
-            raise InputError("Training needs a loss that has no weights.")
-        if loss.options:
-            block = Block(block.name, *(partial(f, **loss.options) for f in (block.forward, block.backward)))
-        settings.setdefault("loss", block)
+    if isinstance(network, Network) and network.loss:
+        settings.setdefault("loss", _as_setting(network.loss))
+        network = network.without_loss()
     layers = network.network if isinstance(network, Model) else network
     blocks = {layer.block.name: layer.block for layer in layers} if isinstance(layers, Network) else {}
     chosen = changed(default_settings(kind).as_plain_data(), settings)  # a mistake shows before any work
@@ -65,15 +61,8 @@ def train(
     with joined_world(device) as world, single_threaded_torch():
         data = None if dataset is None else as_dataset(dataset)
         with folder.claimed() if world.leads else nullcontext():
-            if data is None and world.leads:
-                _generate(folder, "camera" if kind in ("unet", "tuned") else "practical")
-            world.total(0)  # the others wait for that
-            data = data or as_dataset(folder.generated)
-            snapshot = folder.latest(blocks)
-            done = len(snapshot.history) if snapshot else 0
-            if world.total(done, done**2) != [world.size * done, world.size * done**2]:
-                raise TrainingError(f"The processes find different snapshots. All must share {run}.")
-
+            data = data or _generated(folder, kind, world)
+            snapshot = _latest(folder, blocks, world)
             if snapshot:
                 chosen = changed(snapshot.settings, settings)
                 model = _model(network or snapshot.model.network, kind, data, chosen.seed, pixels)
@@ -102,6 +91,16 @@ def _kind(network: object) -> str:
     raise InputError(f"The network must be {', '.join(ARCHITECTURES)}, a Network or a Model, not {given}.")
 
 
+def _as_setting(loss: Layer) -> Block:
+    """A network's last layer as the setting `loss`, with its options filled in."""
+    if loss.weights:
+        raise InputError("Training needs a loss that has no weights.")
+    block = loss.block
+    if not loss.options:
+        return block
+    return Block(block.name, partial(block.forward, **loss.options), partial(block.backward, **loss.options))
+
+
 def _model(network: str | Network | Model, kind: str, data: Dataset, seed: int, pixels: Any) -> Model:
     if isinstance(network, Model):
         if replace(network.preprocessing, **pixels) != network.preprocessing:
@@ -113,12 +112,25 @@ def _model(network: str | Network | Model, kind: str, data: Dataset, seed: int, 
     return Model(network, replace(usual, **pixels))
 
 
-def _generate(folder: Run, recipe: str) -> None:
-    if folder.generated.exists():
-        return
-    if folder.snapshots():
-        raise InputError(f"{folder.folder} was trained on a dataset. Name it again to go on.")
-    from legibly.data.build import from_pages
+def _generated(folder: Run, kind: str, world: World) -> Dataset:
+    """The run's own dataset, which the leader makes on first use."""
+    if world.leads and not folder.generated.exists():
+        if folder.snapshots():
+            raise InputError(f"{folder.folder} was trained on a dataset. Name it again to go on.")
+        from legibly.data.build import from_pages
 
-    log.info("No dataset is named, so pages are being generated for one.")
-    from_pages([], folder.generated, recipe)
+        log.info("No dataset is named, so pages are being generated for one.")
+        from_pages([], folder.generated, "camera" if kind in ("unet", "tuned") else "practical")
+    world.total(0)  # the others wait for that
+    return as_dataset(folder.generated)
+
+
+def _latest(folder: Run, blocks: dict[str, Block], world: World) -> Snapshot | None:
+    """The snapshot to go on from, which must be the same for every process."""
+    world.total(0)  # the leader has claimed the folder
+    snapshot = folder.latest(blocks)
+    done = len(snapshot.history) if snapshot else 0
+    # With both sums as if all had `done` epochs, the counts have no variance.
+    if world.total(done, done**2) != [world.size * done, world.size * done**2]:
+        raise TrainingError(f"The processes find different snapshots. All must share {folder.folder}.")
+    return snapshot
