@@ -8,7 +8,8 @@
 # network **beats** another if it is better in one of the two and no worse in the other.
 #
 # You have three rivals: `small` and `large`, trained as in the last lesson, and `shipped`, the network
-# that comes with Legibly. Everyone gets the same pages, so you can compare scores with your friends.
+# that comes with Legibly. That one gets a single pass here, without the search for the blur that
+# `legibly deblur` adds. Everyone gets the same pages, so you can compare scores with your friends.
 # Never train on these pages, and choose between your ideas by the validation PSNR.
 
 # %%
