@@ -91,14 +91,12 @@ def test_a_convolution_absorbs_its_addition_and_relu():
     assert [step.name for step in plan(small())] == ["relu1", "relu2", "prediction"]
     step = {step.name: step for step in plan(tangle())}["own"]
     assert (step.layer.name, step.addend) == ("d", "twice")
-    assert len(plan(unet(), fuse=False)) == len(unet().layers)
 
 
-@pytest.mark.parametrize("fuse", [True, False])
-def test_fused_and_unfused_gradients_equal_plain_backpropagation(rng, network, fuse):
+def test_fused_gradients_equal_plain_backpropagation(rng, network):
     x, label = rng.random((2, 3, 32, 16, 1), np.float32)
     network = network.with_loss(L2_LOSS)
-    gradients = Gradients(network, fuse)
+    gradients = Gradients(network)
     for _ in range(2):  # the second time with changed weights
         loss, found = gradients(x, label, scale=0.5)
         expected = evaluate(network, x.astype(float), label.astype(float), dy=0.5)
@@ -111,11 +109,10 @@ def test_fused_and_unfused_gradients_equal_plain_backpropagation(rng, network, f
 
 
 @pytest.mark.parametrize("make", [large, tangle])
-@pytest.mark.parametrize("fuse", [True, False])
 @pytest.mark.parametrize("threads", [1, 3])
-def test_fused_and_unfused_rolling_rows_equal_whole_tensors(rng, make, fuse, threads):
+def test_fused_rolling_rows_equal_whole_tensors(rng, make, threads):
     network, x = make(), rng.random((1, 202, 134, 1), np.float32)
-    inference = Inference(network, x.shape, threads, {}, fuse)
+    inference = Inference(network, x.shape, threads, {})
     inference.input[...] = x
     inference.run()
     assert_close(inference.output, evaluate(network, x.astype(float)).output)
@@ -178,6 +175,11 @@ def test_an_enlarged_image_loses_only_what_came_from_padding(rng):
     conv = layers.conv("a", (3, 1, 1, 16), stride=2, pad=0)
     network, x = Network([conv, layers.depth_to_space("out", 4)]), rng.random((1, 20, 9, 1), np.float32)
     assert_close(Model(network, AS_IS)(x), evaluate(network, x.astype(float)).output[:, :, :18])
+
+
+def test_a_fractional_enlargement_keeps_the_whole_image(rng):
+    network = Network([layers.conv("a", (3, 3, 1, 25), stride=4), layers.depth_to_space("out", 5)])
+    assert Model(network)(rng.random((1, 17, 24, 1), np.float32)).shape == (1, 22, 30, 1)
 
 
 def test_a_residual_of_another_size_is_refused():
