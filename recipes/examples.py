@@ -2,9 +2,10 @@
 
 In use a network first sees a page blind, and then again with guides made from a kernel that was
 fitted to its own last answer. So it is trained on all three: blind crops, crops with their true
-kernel, and crops of the last round that come again with the kernel that its answer implied.
+kernel, and crops of an earlier round that come again with the kernel that its answer implied.
 """
 
+from collections import deque
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -24,6 +25,8 @@ BLIND = 0.42  # of the fresh examples
 RIM = 24  # round what the network sees, so that guides are mostly as they are in the middle of a page
 PHOTO_DOUBT = 0.2  # how much an error counts where there is no print to misread
 
+Window = tuple[slice, slice]
+
 
 class Examples(NamedTuple):
     """Images are N×H×W, with their rims."""
@@ -38,18 +41,20 @@ class Examples(NamedTuple):
     def chosen(self, numbers: Tensor) -> "Examples":
         return Examples(*(each[numbers] for each in self))
 
-    def within(self, window: tuple[slice, slice]) -> "Examples":
+    def within(self, window: Window) -> "Examples":
         return Examples(*(images[:, *window] for images in self[:3]), *self[3:])
 
 
 def rounds(draws: Iterator[Draws], device: torch.device) -> Iterator[tuple[Tensor, Tensor]]:
     """Each round's inputs and labels, N×H×W×3.
 
-    A label holds what to add to the image, and how much an error there counts towards the doubt. Before
-    the next round is asked for, its third channel must have been filled with the network's answer.
+    A label holds what to add to the image, and how much an error there counts towards the doubt. Its third
+    channel is for the network's answer, which must be there before the round after the next is asked for.
     """
-    again: list[Examples] = []
+    unanswered: deque[tuple[Examples, Window, Tensor]] = deque()
     for drawn in draws:
+        count = len(drawn.faults) * AGAIN // FRESH
+        again = [_refitted(*unanswered.popleft(), count)] if len(unanswered) > 1 else []
         parts = zip(_fresh(drawn, device), *again, strict=True)
         examples = Examples(*map(torch.cat, parts))
         examples = examples.chosen(torch.randperm(len(examples.noise), device=device))
@@ -62,9 +67,8 @@ def rounds(draws: Iterator[Draws], device: torch.device) -> Iterator[tuple[Tenso
         x = torch.cat([PREPROCESSING.encode(seen.blurred)[..., None], _guides(examples)[:, *window]], dim=3)
         weight = PHOTO_DOUBT + (1 - PHOTO_DOUBT) * seen.printed
         label = torch.stack([seen.sharp - seen.blurred, weight, torch.zeros_like(weight)], dim=3)
+        unanswered.append((examples, window, label[..., 2]))
         yield x, label
-        answers = (seen.blurred + label[..., 2]).clamp(0, 1)
-        again = [_refitted(examples, window, answers, len(drawn.faults) * AGAIN // FRESH)]
 
 
 def _fresh(drawn: Draws, device: torch.device) -> Examples:
@@ -101,8 +105,9 @@ def _guides(examples: Examples) -> Tensor:
     return guides_for(examples.blurred, Blur(examples.kernels, noise)) * examples.is_told.view(-1, 1, 1, 1)
 
 
-def _refitted(examples: Examples, window: tuple[slice, slice], answers: Tensor, count: int) -> Examples:
+def _refitted(examples: Examples, window: Window, residuals: Tensor, count: int) -> Examples:
     seen = examples.within(window)
+    answers = (seen.blurred + residuals).clamp(0, 1)
     # Where the network got nowhere it will mostly get nowhere again, which teaches little.
     has_gained = (answers - seen.sharp).std(dim=(1, 2)) < 0.9 * (seen.blurred - seen.sharp).std(dim=(1, 2))
     numbers = torch.multinomial(torch.where(has_gained, torch.where(seen.is_told, 0.4, 1.0), 0.15), count)

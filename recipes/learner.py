@@ -9,6 +9,7 @@ from legibly.training import Settings, Step
 from legibly.training.guided import with_doubt
 
 TYPICAL_ERROR = 0.055
+WARM_UP = 300  # steps
 _UNIT_RATE = 1e-3
 
 
@@ -32,30 +33,47 @@ def _root(error):
 
 
 class Learner:
-    """`learner(x, label, rate)` takes a step, leaves the answers in `label` and returns the loss."""
+    """Trains a network, a round of batches at a time."""
 
-    def __init__(self, network: Network, device: torch.device) -> None:
+    def __init__(self, network: Network, device: torch.device, batch: int) -> None:
         loss = with_doubt(Block("root_loss", root_loss, root_loss_backward))
         self.step = Step(network, Settings(optimizer="muon", loss=loss), device)
+        self._batch, self._steps = batch, 0
 
-    def __call__(self, x: Tensor, label: Tensor, rate: float) -> Tensor:
+    def learn(self, x: Tensor, label: Tensor, rate: float) -> float:
+        """The mean loss. The answers are left in `label`."""
+        losses = []
+        for batch in zip(x.split(self._batch), label.split(self._batch), strict=True):
+            self._steps += 1
+            losses.append(self._take_step(*batch, rate * min(self._steps / WARM_UP, 1)))
+        return torch.stack(losses).mean().item()
+
+    def _take_step(self, x: Tensor, label: Tensor, rate: float) -> Tensor:
         loss = self.step.start_backward(x, label)
         self.step.update(rate)
         return loss
 
 
 class CudaLearner(Learner):
-    """The same step, compiled and replayed as a CUDA graph: Python launches kernels slower than they run."""
+    """The step is compiled and replayed as a CUDA graph, since Python launches kernels slower than they run.
 
-    def __init__(self, network: Network, device: torch.device) -> None:
-        super().__init__(network, device)
-        torch.cuda.set_device(device)
+    It has a stream of its own, so that the next round can be made meanwhile.
+    """
+
+    def __init__(self, network: Network, device: torch.device, batch: int) -> None:
+        super().__init__(network, device, batch)
         torch.backends.cudnn.benchmark = True
         self.step.objective.compile_network()
         self._share = torch.zeros([], device=device)
+        self._stream = torch.cuda.Stream(device)
         self._graph: torch.cuda.CUDAGraph | None = None
 
-    def __call__(self, x: Tensor, label: Tensor, rate: float) -> Tensor:
+    def learn(self, x: Tensor, label: Tensor, rate: float) -> float:
+        self._stream.wait_stream(torch.cuda.default_stream(x.device))
+        with torch.cuda.device(x.device), torch.cuda.stream(self._stream):
+            return super().learn(x, label, rate)
+
+    def _take_step(self, x: Tensor, label: Tensor, rate: float) -> Tensor:
         self._graph = self._graph or self._record(x, label)
         self._x.copy_(x)
         self._label.copy_(label)
@@ -66,12 +84,9 @@ class CudaLearner(Learner):
 
     def _record(self, x: Tensor, label: Tensor) -> torch.cuda.CUDAGraph:
         self._x, self._label = x.clone(), label.clone()
-        graph, side = torch.cuda.CUDAGraph(), torch.cuda.Stream()
-        side.wait_stream(torch.cuda.current_stream())
-        with torch.cuda.stream(side):
-            for _ in range(3):  # compiling and tuning cannot be recorded
-                self._scaled_step()
-        with torch.cuda.graph(graph, stream=side):
+        for _ in range(3):  # compiling and tuning cannot be recorded
+            self._scaled_step()
+        with torch.cuda.graph(graph := torch.cuda.CUDAGraph(), stream=self._stream):
             self._loss = self._scaled_step()
         return graph
 
@@ -79,7 +94,7 @@ class CudaLearner(Learner):
         """A graph fixes the optimiser's rate. Steps are proportional to it, so they are scaled afterwards."""
         weights = [weight.detach() for weight in self.step.weights.values()]
         before = [weight.clone() for weight in weights]
-        loss = super().__call__(self._x, self._label, _UNIT_RATE)
+        loss = super()._take_step(self._x, self._label, _UNIT_RATE)
         for old, new in zip(before, weights, strict=True):
             torch.lerp(old, new, self._share, out=new)
         return loss

@@ -10,6 +10,8 @@ import argparse
 import csv
 import math
 import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -33,7 +35,6 @@ from recipes.learner import CudaLearner, Learner
 
 SIZES = {"quick": {}, "deep": {"levels": ((64, 2, 2), (128, 2, 2), (128, 4, 0))}}
 LEAK = 0.05  # without one, most units of the coarse levels died
-WARM_UP = 300  # steps
 CHECK_EVERY = 90  # seconds
 
 
@@ -74,35 +75,37 @@ def record(run: Path, model: Model, row: dict[str, float]) -> None:
         table.writerow({name: f"{value:.5g}" for name, value in row.items()})
 
 
+def learning(
+    learner: Learner, examples: Iterator[tuple[torch.Tensor, torch.Tensor]], rate: float, minutes: float
+) -> Iterator[dict[str, float]]:
+    """Train while the rate falls to 0. Now and then, and at the end, pause to give the figures so far."""
+    learner.learn(*next(examples), rate)  # this compiles, so it runs alone and off the clock
+    began, seconds, checked, pixels = time.monotonic(), 0.0, 0.0, 0
+    x, label = next(examples)
+    with ThreadPoolExecutor(1) as thread:
+        while (left := 1 - seconds / (60 * minutes)) > 0:
+            under_way = thread.submit(learner.learn, x, label, rate * min(left / 0.9, 1))
+            pixels += x[..., 0].numel()
+            x, label = next(examples)
+            if not math.isfinite(loss := under_way.result()):
+                raise SystemExit("The loss is not finite. Go on from the last model with a lower --rate.")
+            seconds = time.monotonic() - began
+            if seconds >= min(checked + CHECK_EVERY, 60 * minutes):
+                checked = seconds
+                yield {"minutes": seconds / 60, "gigapixels": pixels / 1e9, "loss": loss}
+
+
 def train(options: argparse.Namespace) -> None:
     device, datasets = find_device(options.device), sorted(options.datasets.iterdir())
     torch.manual_seed(options.seed)
-    size, workers = options.crop + 2 * (RIM + MARGIN), max(thread_count() // 2, 1)
+    size, workers = options.crop + 2 * (RIM + MARGIN), max(thread_count() - 4, 1)
     draws = drawn([read_store(path) for path in datasets], FRESH * options.batch, size, options.seed, workers)
-    learner = (CudaLearner if device.type == "cuda" else Learner)(first_network(options), device)
+    kind = CudaLearner if device.type == "cuda" else Learner
+    learner = kind(first_network(options), device, options.batch)
     options.run.mkdir(parents=True)
-
-    steps, progress, began, checked = 0, 0.0, None, 0.0
-    for x, label in rounds(draws, device):
-        losses = []
-        for batch in zip(x.split(options.batch), label.split(options.batch), strict=True):
-            steps += 1
-            losses.append(learner(*batch, options.rate * min(steps / WARM_UP, 1, (1 - progress) / 0.9)))
-        if not math.isfinite(loss := torch.stack(losses).mean().item()):
-            raise SystemExit("The loss is not finite. Go on from the last model with a lower --rate.")
-        began = began or time.monotonic()  # the first round compiles
-        seconds = time.monotonic() - began
-        progress = seconds / (60 * options.minutes)
-        if progress >= 1 or seconds > checked + CHECK_EVERY:
-            checked, model = seconds, Model(learner.step.network(), PREPROCESSING)
-            row = {
-                "minutes": seconds / 60,
-                "gigapixels": steps * batch[0][..., 0].numel() / 1e9,
-            }
-            scores = validate(on_device(model, options.device), datasets[0])
-            record(options.run, model, row | {"loss": loss} | scores)
-        if progress >= 1:
-            break
+    for figures in learning(learner, rounds(draws, device), options.rate, options.minutes):
+        model = Model(learner.step.network(), PREPROCESSING)
+        record(options.run, model, figures | validate(on_device(model, options.device), datasets[0]))
 
 
 if __name__ == "__main__":
