@@ -43,6 +43,12 @@ def test_each_kind_of_source_reaches_its_recipe(tmp_path):
         assert open_dataset(tmp_path / str(number)).recipe == recipe
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a file name that is not UTF-8")
+def test_the_folders_name_is_shown_as_text(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert run(IMDB, "-o", "caf\udce9 10\u202fAM").startswith("caf\\udce9 10\u202fAM: 3 training")
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [(["--damaged", "a"], "one source"), ([IMDB, IMDB], "one source"), ([IMDB, "--pages", 2], "--pages")],

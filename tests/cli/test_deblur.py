@@ -90,6 +90,7 @@ def test_a_png_needs_no_library_of_another_format(deblur, tmp_path):
 def test_a_file_name_cannot_command_the_terminal(deblur, tmp_path):
     write_pages(tmp_path, "\x1b[2J[red].png")
     assert b"\\x1b[2J[red].png: restored" in deblur(".").stderr
+    assert deblur("\x1b[2J.png").stderr == b"\\x1b[2J.png does not exist.\n"
 
 
 @posix

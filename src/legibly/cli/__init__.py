@@ -4,10 +4,12 @@ import gc
 import logging
 import os
 import sys
+import warnings
 
 import typer
 
 from legibly.cli import dataset, deblur, describe, evaluate, export, lessons, serve, train
+from legibly.cli.progress import printable
 from legibly.errors import LegiblyError
 
 app = typer.Typer(
@@ -33,13 +35,14 @@ def main() -> None:
     """Run the command, showing a user's mistake as one sentence."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin, and we multiply by ourselves
     gc.set_threshold(50_000)  # imports make many objects and no garbage
+    warnings.filterwarnings("ignore", module="PIL")  # about damaged EXIF, which is carried over as it is
     log = logging.getLogger("legibly")
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)
     try:
         app()
     except LegiblyError as error:
-        print(error, file=sys.stderr)
+        print(printable(str(error)), file=sys.stderr)
         sys.exit(error.exit_code)
     finally:
         gc.freeze()  # a last collection would only delay the exit

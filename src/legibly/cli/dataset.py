@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from legibly.cli.progress import printable, tracked
 from legibly.errors import InputError
 
 
@@ -37,12 +38,8 @@ def dataset(
     register: Annotated[bool, typer.Option(help="Bring shifted or turned twins into line.")] = True,
 ) -> None:
     """Make a dataset to train on."""
-    from rich import progress
-    from rich.console import Console
-
     sources = sources or []
-    console = Console(stderr=True)
-    track = partial(progress.track, description="Reading", console=console, disable=not console.is_terminal)
+    track = partial(tracked, "Reading")
     options = {"recipe": recipe, "pages": pages, "generated": generated, "fonts": fonts, "seed": seed}
     given = {name: value for name, value in options.items() if value is not None}
     matlab = any(source.suffix.lower() == ".mat" for source in sources)
@@ -71,8 +68,9 @@ def dataset(
             documents = find_documents(sources)
         store = from_pages(documents, output, **given, track=track)  # type: ignore[arg-type]
 
-    print(
+    summary = (
         f"{output}: {len(store.train):,} training and {len(store.validation):,} validation crops "
         f"of {store.crop}×{store.crop}, from {len(store.documents['train']):,} "
         f"and {len(store.documents['validation']):,} documents. See {output / 'contact-sheet.png'}."
     )
+    print(printable(summary))

@@ -2,7 +2,6 @@
 
 import json
 import sys
-import warnings
 from collections import Counter
 from contextlib import ExitStack
 from pathlib import Path
@@ -64,7 +63,6 @@ def deblur(
         output = PIPE
     if output == PIPE and not check and (as_json or sys.stdout.isatty()):
         raise InputError("Standard output is taken by --json or is a terminal. Name an output with -o.")
-    warnings.filterwarnings("ignore", module="PIL")  # about damaged EXIF, which is carried over as it is
     network.set_threads(threads)
 
     verdicts: Counter[str] = Counter()

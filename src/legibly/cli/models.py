@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -31,8 +31,10 @@ Device = Annotated[str, typer.Option(help="cpu, cuda, cuda:N or mps.")]
 Threads = Annotated[int | None, typer.Option(min=1, help="Default: one for each core.")]
 
 
-def open_model(name: str, value_range: tuple[float, float] | None = None, predicts: Any = None) -> "Model":
+def open_model(
+    name: str, value_range: tuple[float, float] | None = None, predicts: Prediction | None = None
+) -> "Model":
     from legibly.network import load
 
     path = None if name == SHIPPED and not Path(name).exists() else name
-    return load(path, value_range=value_range, predicts=predicts and predicts.value)
+    return load(path, value_range=value_range, predicts=predicts.value if predicts else None)

@@ -1,8 +1,12 @@
 """The progress bar that all commands share."""
 
 import sys
-from collections.abc import Callable, Iterator
+import unicodedata
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import TypeVar
+
+_Item = TypeVar("_Item")
 
 
 @contextmanager
@@ -42,6 +46,14 @@ def progress_bar(description: str, total: float | None) -> Iterator[Callable[...
         yield update
 
 
+def tracked(description: str, work: Sequence[_Item]) -> Iterator[_Item]:
+    """The items of `work`, under a bar."""
+    with progress_bar(description, len(work)) as show:
+        for done, item in enumerate(work):
+            show(done)
+            yield item
+
+
 def printable(text: str) -> str:
     """Text with its control characters spelled out, so that a file's name cannot command the terminal."""
-    return "".join(c if c.isprintable() or c == "\u3000" else ascii(c)[1:-1] for c in text)
+    return "".join(c if c.isprintable() or unicodedata.category(c) == "Zs" else ascii(c)[1:-1] for c in text)

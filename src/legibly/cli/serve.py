@@ -3,7 +3,6 @@
 import signal
 import sys
 import threading
-import warnings
 from typing import Annotated
 
 import typer
@@ -31,7 +30,6 @@ def serve(
     from legibly import network
     from legibly.web.server import Server
 
-    warnings.filterwarnings("ignore", module="PIL")  # about damaged EXIF, which is carried over as it is
     network.set_threads(threads)
     server = Server(open_model(model), Limits(max_upload, keep), host, port)
     # Closing the terminal must delete the uploads too. Under nohup it is ignored, and stays so.
