@@ -101,6 +101,12 @@ def test_an_encrypted_pdf_asks_for_its_password(client, tmp_path):
     assert pixels(client.get(f"{job}/after/1").body)[:50, :100].max() < 10
 
 
+def test_a_password_that_is_not_needed_does_not_stop_the_preview(client, tmp_path):
+    pdf = write_scan(tmp_path / "a.pdf", encryption=pikepdf.Encryption(user="", owner="o")).read_bytes()
+    job, _ = client.finish(pdf, headers={"Legibly-Password": "for another file"})
+    assert client.get(f"{job}/after/1").headers["Legibly-Page-Size"] == "96.0 64.0"
+
+
 def test_a_signed_pdf_is_changed_only_on_request(client, tmp_path):
     with pikepdf.open(write_scan(tmp_path / "a.pdf")) as pdf:
         pdf.Root.Perms = pikepdf.Dictionary()

@@ -31,6 +31,7 @@ class Document(ABC):
     xmp: bytes
     signed = False
     encrypted = False
+    password = ""  # the one that opened it
 
     @abstractmethod
     def __len__(self) -> int:

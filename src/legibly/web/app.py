@@ -20,13 +20,13 @@ from starlette.staticfiles import StaticFiles
 from legibly import __version__
 from legibly.errors import LegiblyError
 from legibly.files.formats import FORMATS
+from legibly.files.preview import preview
 from legibly.network import Model
 from legibly.web.archive import zipped
 from legibly.web.arguments import upload_arguments, wait_seconds
 from legibly.web.guard import Guard
 from legibly.web.job import Job
 from legibly.web.limits import Limits
-from legibly.web.previews import preview
 from legibly.web.queue import Queue
 
 mimetypes.add_type("text/javascript", ".js")  # Windows may say text/plain, which no browser runs

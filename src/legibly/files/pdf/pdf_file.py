@@ -31,7 +31,7 @@ class PdfFile(Document):
         file.seek(max(0, file.seek(0, 2) - _TAIL))
         if b"%%EOF" not in file.read().rpartition(b"endobj")[2]:
             raise ValueError("it ends too early")
-        self.pdf = _unlocked(file, name, password)
+        self.pdf, self.password = _unlocked(file, name, password)
         self.pages = list(self.pdf.pages)
         if not self.pages:
             raise InputError(f"{name} has no pages.")
@@ -136,11 +136,11 @@ def set_xmp(pdf: pikepdf.Pdf, xmp: bytes) -> None:
     pdf.Root.Metadata = pdf.make_stream(xmp, Type=Name.Metadata, Subtype=Name.XML)
 
 
-def _unlocked(file: BinaryIO, name: object, password: str) -> pikepdf.Pdf:
+def _unlocked(file: BinaryIO, name: object, password: str) -> tuple[pikepdf.Pdf, str]:
     """One password serves a whole batch, in which other files need none."""
     for attempt in ("", password):
         with suppress(pikepdf.PasswordError):
-            return pikepdf.open(file, password=attempt)
+            return pikepdf.open(file, password=attempt), attempt
     raise EncryptedError(
         f"{name} is encrypted. {'The password is wrong.' if password else 'Pass --password.'}"
     )

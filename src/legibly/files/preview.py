@@ -26,11 +26,11 @@ class Preview:
 
 def preview(path: Path, index: int, password: str, name: str) -> Preview:
     """Page `index`, counted from 0, upright and on white. Messages call the file `name`."""
-    with LOCK, open_document(path, password, name) as document, decoding(name):
+    with open_document(path, password, name) as document, decoding(name):
         if isinstance(document, ImageFile):
             image, size = _decoded(document, index)
         else:
-            image, size = _rendered(path, index, password)
+            image, size = _rendered(path, index, document.password)
         image.save(jpeg := io.BytesIO(), "JPEG", quality=95, subsampling=0)
     return Preview(jpeg.getvalue(), size)
 
@@ -44,7 +44,7 @@ def _decoded(document: ImageFile, index: int) -> tuple[Image.Image, tuple[float,
 
 
 def _rendered(path: Path, index: int, password: str) -> tuple[Image.Image, tuple[float, float]]:
-    with closing(pdfium.PdfDocument(path, password)) as pdf, closing(pdf[index]) as page:
+    with LOCK, closing(pdfium.PdfDocument(path, password)) as pdf, closing(pdf[index]) as page:
         size = page.get_size()
         with closing(page.render(scale=min(_PDF_DPI / 72, _largest_scale(*size)))) as bitmap:
             return bitmap.to_pil().convert("RGB"), size
