@@ -38,6 +38,14 @@ def test_profile_and_dpi_are_kept(tmp_path, suffix):
         assert image.info["dpi"] == pytest.approx((300, 150), abs=0.1)
 
 
+@pytest.mark.parametrize("dpi", [72, 9600])
+def test_jpeg_2000_holds_a_screens_dpi_and_a_film_scans(tmp_path, dpi):
+    text_page().save(tmp_path / "in.tif", dpi=(dpi, dpi))
+    rewrite(tmp_path / "in.tif", tmp_path / "out.jp2")
+    with Image.open(tmp_path / "out.jp2") as image:
+        assert image.info["dpi"] == pytest.approx((dpi, dpi))
+
+
 @pytest.mark.parametrize("orientation", range(9))
 @pytest.mark.parametrize(
     ("before", "after"),

@@ -70,8 +70,9 @@ def write(pages: Iterable[Page], file: BinaryIO) -> None:
     if page.icc or raster.cmyk:
         header[b"colr"] = _ICC_COLOUR + page.icc if page.icc else _CMYK_COLOUR
     if page.dpi:
-        x, y = (round(dots * 10) for dots in page.dpi)  # dots a metre, as x / 254 × 10³
-        header[b"res "] = _joined([(b"resc", struct.pack(">4H2b", y, 254, x, 254, 3, 3))])
+        power = len(str(round(max(page.dpi))))  # four digits always fit in 16 bits
+        x, y = (round(dots * 10 ** (4 - power)) for dots in page.dpi)  # dots a metre: x / 254 × 10^power
+        header[b"res "] = _joined([(b"resc", struct.pack(">4H2b", y, 254, x, 254, power, power))])
     boxes[b"jp2h"] = _joined(header.items())
     *start, stream = boxes.items()
     described = [
