@@ -21,6 +21,12 @@ def test_other_page_ranges_are_refused(text):
         Options(pages=text)
 
 
+@pytest.mark.parametrize("pages", [2, [1, 2], range(3)])
+def test_pages_given_as_numbers_get_one_sentence(pages):
+    with pytest.raises(InputError, match="pages is text"):
+        Options(pages=pages)
+
+
 def test_random_page_ranges_are_refused_or_come_out_in_order(rng):
     accepted = 0
     for _ in range(2000):

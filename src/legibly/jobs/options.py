@@ -20,6 +20,8 @@ class Options:
     check: bool = False  # judge, and write nothing
 
     def __post_init__(self) -> None:
+        if not isinstance(self.pages, str | None):
+            raise InputError(f"pages is text, like '1-3,7', not {self.pages!r}.")
         self.page_ranges()
 
     def page_ranges(self) -> list[range]:
