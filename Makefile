@@ -5,7 +5,7 @@ BIN := .venv/bin
 # Pinned, because an open range can pull in gigabytes of CUDA.
 TORCH := torch==2.13.0
 
-.PHONY: demo test lint bench docs
+.PHONY: demo test lint bench bench-interfaces docs
 
 demo: .venv/base.installed
 	$(BIN)/python examples/demo.py out/demo
@@ -22,6 +22,10 @@ lint: .venv/dev.installed
 # GROUPS="training inference" runs only those.
 bench: .venv/bench.installed
 	$(BIN)/python -m benchmarks.race $(GROUPS)
+
+# ROWS=PDF runs only the rows with that word.
+bench-interfaces: .venv/bench.installed
+	$(BIN)/python -m benchmarks.interfaces $(ROWS)
 
 # The lessons with their solutions and figures, as pages in build/lessons.
 docs: .venv/dev.installed
