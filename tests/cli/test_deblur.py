@@ -57,6 +57,14 @@ def test_a_folder_gives_json_a_report_a_summary_and_an_exit_code(deblur, tmp_pat
     assert (again.returncode, again.stderr.count(b"\n")) == (2, 1)
 
 
+def test_a_folder_in_the_reports_place_is_refused_before_any_work(deblur, tmp_path):
+    write_pages(tmp_path, "a.png")
+    assert (
+        deblur("a.png", "--report", ".", "--overwrite").stderr.strip() == b"Cannot write .: it is a folder."
+    )
+    assert contents(tmp_path).keys() == {"a.png"}
+
+
 def test_a_pipe_carries_a_file_in_and_out(deblur, tmp_path):
     page = (write_pages(tmp_path, "a.png") / "a.png").read_bytes()
     piped = deblur("-", input=page, check=True).stdout

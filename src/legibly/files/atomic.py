@@ -33,7 +33,9 @@ def writing(path: Path, like: Path | None = None, suffix: str | None = None) -> 
 
 
 def check_writable(path: Path) -> None:
-    """Fail now, and not after minutes of work, if the folder of `path` is closed to us."""
+    """Fail now, and not after minutes of work, if `path` is a folder or lies in one that is closed to us."""
+    if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir can raise)
+        raise OutputError(f"Cannot write {path}: it is a folder.")
     folder = next(filter(os.path.exists, path.parents), path.parent)
     if not os.access(folder, os.W_OK | os.X_OK):
         raise OutputError(f"Cannot write {path}: {folder} is not a folder that you may write in.")

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from legibly.errors import InputError
 from legibly.files import formats
-from legibly.files.atomic import writing
+from legibly.files.atomic import check_writable, writing
 from legibly.jobs.planning import Task
 from legibly.jobs.results import FileResult
 
@@ -22,6 +22,7 @@ def csv_report(path: Path, tasks: Iterable[Task], overwrite: bool) -> Iterator[C
         raise InputError(f"The report is a CSV file, and {path} names an image or a PDF.")
     if os.path.lexists(path) and not overwrite:
         raise InputError(f"{path} exists. Name another report, or pass --overwrite.")
+    check_writable(path)
     with (
         writing(path) as temporary,
         temporary.open("w", encoding="utf-8-sig", errors="backslashreplace", newline="") as file,
