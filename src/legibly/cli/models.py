@@ -18,7 +18,7 @@ class Prediction(StrEnum):
     NOISE = "noise"
 
 
-ModelName = Annotated[str, typer.Argument(help="A model file, a run's folder, a .mat, or `shipped`.")]
+ModelName = Annotated[str, typer.Argument(help="A model file, a run's folder, a .mat, `shipped` or `quick`.")]
 ValueRange = Annotated[
     tuple[float, float] | None,
     typer.Option(metavar="BLACK WHITE", help="The values that the network works on. A .mat needs this."),
@@ -34,7 +34,7 @@ Threads = Annotated[int | None, typer.Option(min=1, help="Default: one for each 
 def open_model(
     name: str, value_range: tuple[float, float] | None = None, predicts: Prediction | None = None
 ) -> "Model":
-    from legibly.network import load
+    from legibly.network.storage import QUICK, load
 
-    path = None if name == SHIPPED and not Path(name).exists() else name
+    path = name if Path(name).exists() else {SHIPPED: None, "quick": QUICK}.get(name, name)
     return load(path, value_range=value_range, predicts=predicts.value if predicts else None)

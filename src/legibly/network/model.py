@@ -9,9 +9,9 @@ from typing import Any, Literal, TypeVar, get_args
 
 import numpy as np
 
-from legibly.blocks.checks import Array, Shape, describe_shape, require_finite, require_images
+from legibly.blocks.checks import Array, describe_shape, require_finite, require_images
 from legibly.errors import InputError
-from legibly.network.geometry import geometries, input_channels
+from legibly.network.geometry import input_channels
 from legibly.network.graph import Network
 from legibly.network.runner import Runner
 
@@ -76,9 +76,13 @@ class Model:
     """`model(x)` takes and gives N×H×W×C float32, with black at 0 and white at 1. It does not clip.
 
     A model has its own read-only copy of the weights, without the loss. Threads may share it.
+    `quick` is a lighter model that stands in for this one on easy pages. It is not saved with it.
     """
 
-    def __init__(self, network: Network, preprocessing: Preprocessing | None = None) -> None:
+    def __init__(
+        self, network: Network, preprocessing: Preprocessing | None = None, quick: "Model | None" = None
+    ) -> None:
+        self.quick = quick
         self.network = network.without_loss().copy()
         self.preprocessing = preprocessing or Preprocessing()
         for array in self.network.weights.values():
@@ -87,7 +91,7 @@ class Model:
         self._runner = Runner(self.network)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Model, (self.network, self.preprocessing)  # a copy compiles passes of its own
+        return Model, (self.network, self.preprocessing, self.quick)  # a copy compiles passes of its own
 
     def __call__(self, x: Array) -> Array:
         require_images(x=x)
@@ -109,14 +113,6 @@ class Model:
         y = self._runner(x, lambda tile: tile, lambda _, output: output)
         return images + y[..., 0], np.maximum(y[..., 1], 0)
 
-    def output_shape(self, shape: Shape) -> Shape:
-        """That of `model(x)`, for an `x` whose sides the network's stride divides."""
-        return (
-            shape
-            if self.preprocessing.restores
-            else geometries(self.network, shape)[self.network.output].shape
-        )
-
     def __repr__(self) -> str:
         return f"Model({len(self.network.layers)} layers, {self.preprocessing})"
 
@@ -126,6 +122,8 @@ class Model:
         digest = hashlib.sha256(describe_as_json(self.network, self.preprocessing).encode())
         for array in self.network.weights.values():
             digest.update(array.data)
+        if self.quick:
+            digest.update(self.quick.digest.encode())
         return digest.hexdigest()
 
 

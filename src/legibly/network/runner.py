@@ -1,5 +1,6 @@
 """Runs a network on images of any size, in bounded memory and on every thread."""
 
+import functools
 import itertools
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -8,6 +9,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
+from legibly.blocks import Geometry
 from legibly.blocks.checks import Array, Shape
 from legibly.kernels.pool import in_parallel, thread_count
 from legibly.network.evaluation import evaluate
@@ -22,6 +24,7 @@ T = TypeVar("T")
 STRIP = 288  # columns whose latest rows fit in one core's cache, at 32 channels
 LARGEST_TILE = 4096  # pixels a side
 LARGEST_UNFUSED_TILE = 512  # when every tensor is kept whole
+LARGE_PASS = 500_000  # pixels; before such a pass is made, idle ones give up their memory
 HALO_SHARE = 16  # a thread has a tile to itself only if that is this many halos long
 
 
@@ -46,6 +49,7 @@ class Runner:
     def __init__(self, network: Network) -> None:
         self.network, self.stride = network, total_stride(network)
         self._has_kernels = has_kernels(network)
+        self._measured = functools.lru_cache(32)(functools.partial(_measured, network))
         self._prepared: Prepared = {}
         self._idle: deque[tuple[tuple[Shape, int], Inference]] = deque()
 
@@ -58,8 +62,7 @@ class Runner:
         """
         count, height, width, channels = x.shape
         padded = count, *padded_size((height, width), self.stride), channels
-        found = geometries(self.network, padded)
-        halo = tile_halo(self.network, found)
+        found, halo = self._measured(padded)
         if halo is None:
             bottom, right = output_size(self.network, found, (height, width))
             with self._running(encode(x), padded, thread_count()) as y:
@@ -123,12 +126,21 @@ class Runner:
                 self._idle.popleft()
 
     def _take(self, key: tuple[Shape, int]) -> Inference | None:
+        """An idle pass of that shape and for so many threads."""
         for entry in self._idle.copy():
             if entry[0] == key:
                 with suppress(ValueError):  # another thread was quicker
                     self._idle.remove(entry)
                     return entry[1]
+        (_, height, width, _), threads = key
+        if threads > 1 and height * width > LARGE_PASS:
+            self._idle.clear()
         return None
+
+
+def _measured(network: Network, shape: Shape) -> tuple[dict[str, Geometry], int | None]:
+    found = geometries(network, shape)
+    return found, tile_halo(network, found)
 
 
 def _draining(queue: deque[T]) -> Iterator[T]:

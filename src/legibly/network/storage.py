@@ -21,7 +21,7 @@ from legibly.network.model import GUIDES, Model, Prediction, Preprocessing, desc
 
 FORMAT_VERSION = 1
 LARGEST_STRIDE, MOST_VALUES = 256, 4096
-SHIPPED = Path(__file__).parents[1] / "shipped.safetensors"
+SHIPPED, QUICK = (Path(__file__).parents[1] / f"{name}.safetensors" for name in ("shipped", "quick"))
 
 
 def save(model: Model, path: str | PathLike[str], *, half: bool = False) -> None:
@@ -72,7 +72,7 @@ def load(
     if value_range or predicts:
         raise InputError(f"{path} records its own value range and what it predicts, so leave those out.")
     try:
-        return _read(path, {**(blocks or {}), **BUILT_IN})
+        return _read(path, {**(blocks or {}), **BUILT_IN}, quick=load(QUICK) if path is SHIPPED else None)
     except InputError as error:
         raise InputError(f"{path} cannot be used. {error}") from None
     except OSError as error:
@@ -89,7 +89,7 @@ def load(
         raise InputError(f"{path} is damaged, or is not a Legibly model.") from None
 
 
-def _read(path: Path, blocks: Mapping[str, Block]) -> Model:
+def _read(path: Path, blocks: Mapping[str, Block], quick: Model | None) -> Model:
     with safe_open(path, "numpy") as file:
         metadata = file.metadata()
         if int(metadata["format_version"]) > FORMAT_VERSION:
@@ -99,7 +99,8 @@ def _read(path: Path, blocks: Mapping[str, Block]) -> Model:
     description = json.loads(metadata["legibly"])
     settings = description["preprocessing"]
     network = Network(_layer(entry, weights, blocks) for entry in description["layers"])
-    model = Model(network, Preprocessing(**{**settings, "value_range": tuple(settings["value_range"])}))
+    preprocessing = Preprocessing(**{**settings, "value_range": tuple(settings["value_range"])})
+    model = Model(network, preprocessing, quick)
     if network.has_geometry:
         require_sensible(model)
     return model

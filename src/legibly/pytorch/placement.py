@@ -1,6 +1,5 @@
 """Models that run on a GPU."""
 
-import copy
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -22,7 +21,7 @@ def on_device(model: Model, name: str) -> Model:
     device = find_device(name)
     if device.type == "cpu":
         return model
-    placed = copy.copy(model)
+    placed = Model(model.network, model.preprocessing)  # without `quick`, which a GPU runs no faster
     placed._runner = TwinRunner(model.network, device)
     return placed
 

@@ -1,5 +1,7 @@
 """Coarse maps of a page, with one value for each square cell of pixels."""
 
+from collections.abc import Callable
+
 import cv2
 import numpy as np
 
@@ -7,6 +9,7 @@ from legibly.blocks.checks import Array
 from legibly.restore.pixels import as_floats
 
 CELL = 16
+_BAND = 8  # rows of cells
 
 
 def shrunk_shape(image: Array, factor: float = CELL) -> tuple[int, ...]:
@@ -16,8 +19,12 @@ def shrunk_shape(image: Array, factor: float = CELL) -> tuple[int, ...]:
 
 def shrunk(image: Array, factor: float) -> Array:
     """The mean of each `factor`×`factor` pixels, or nearly that where the sides do not divide."""
-    size = shrunk_shape(image, factor)[::-1]
-    return image if factor == 1 else cv2.resize(image, size, interpolation=cv2.INTER_AREA)
+    return image if factor == 1 else resized(image, shrunk_shape(image, factor))
+
+
+def resized(image: Array, shape: tuple[int, ...]) -> Array:
+    """Averaged down to that height and width."""
+    return cv2.resize(image, (shape[1], shape[0]), interpolation=cv2.INTER_AREA)
 
 
 def shrunk_floats(pixels: Array, factor: float) -> Array:
@@ -45,8 +52,15 @@ def enlarged(cells: Array, shape: tuple[int, ...], rows: slice = slice(None), sm
     )
 
 
-def means(image: Array) -> Array:
-    return shrunk(image, CELL)
+def means(measure: Callable[..., Array], *images: Array) -> Array:
+    """Each cell's mean of `measure(*images)`, which is worked out a band at a time to spare memory."""
+    (count, across), height = shrunk_shape(images[0]), len(images[0])
+    parts = []
+    for first in range(0, count, _BAND):
+        end = min(first + _BAND, count)
+        values = measure(*(image[first * height // count : end * height // count] for image in images))
+        parts.append(resized(values, (end - first, across)))
+    return np.vstack(parts)
 
 
 def around(cells: Array, size: int) -> Array:
@@ -64,8 +78,9 @@ def lowest(cells: Array, size: int) -> Array:
 
 def spread(image: Array, size: int, shape: tuple[int, ...]) -> Array:
     """A map of `shape`: the highest less the lowest value within `size`×`size` pixels."""
-    ranges = highest(image, size) - lowest(image, size)
-    return cv2.resize(ranges, (shape[1], shape[0]), interpolation=cv2.INTER_AREA)
+    ranges = highest(image, size)
+    ranges -= lowest(image, size)
+    return resized(ranges, shape)
 
 
 def grown(mask: Array, by: int) -> Array:

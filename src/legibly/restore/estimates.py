@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.fft import set_workers
 
 from legibly.blocks.checks import Array
-from legibly.network import Model
+from legibly.network import Model, thread_count
 from legibly.restore.deconvolution import Blur, drift, fit_kernels, guides, periodic, with_noise
 from legibly.restore.first_guess import guess_kernel
 
@@ -16,6 +17,7 @@ CONFIDENT = 0.1  # it needs no second opinion
 _LOST = 0.14  # it is worth a third
 _LEAST_CONTRAST = 0.12  # below this there is no print to fit a kernel to, or to misread
 _ROUNDS = 8
+_THREADED = 200_000  # pixels; threads slow a smaller Fourier transform down
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,9 @@ def least_contrast(text: Estimate) -> float:
 
 
 def guides_for(blurred: Array, blur: Blur) -> Array:
-    return guides(periodic(blurred, 48), blur)[:, : blurred.shape[1], : blurred.shape[2]]
+    _, height, width = blurred.shape
+    with set_workers(thread_count() if height * width > _THREADED else 1):
+        return guides(periodic(blurred, 48), blur)[:, :height, :width]
 
 
 def estimate(model: Model, blurred: Array, blur: Blur | None) -> Estimate:

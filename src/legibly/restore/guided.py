@@ -32,8 +32,7 @@ def restore_guided(pixels: Array, model: Model, guess: bool) -> Restored:
     if not marked.any():
         return Restored(pixels, Verdict.SHARP, changed=False)
 
-    shrinkage, probed = probe(model, page)
-    small = cells.shrunk(page, shrinkage)
+    shrinkage, small, probed = probe(model, page)
     if shrinkage > 1:
         marked = marked_cells(small)
     sharp, doubt = sweep(model, small, marked, probed)

@@ -6,7 +6,7 @@ import numpy as np
 
 from legibly.blocks.checks import Array, describe_shape, require_finite
 from legibly.errors import InputError
-from legibly.network import Model, thread_count
+from legibly.network import Model
 from legibly.restore.pixels import as_floats, from_floats
 from legibly.restore.result import Restored, Settings
 from legibly.restore.verdict import Verdict
@@ -25,12 +25,9 @@ def restore(pixels: Array, model: Model, settings: Settings = Settings()) -> Res
 
     # OpenCV and SciPy are slow to import, and other models need neither.
     if model.preprocessing.restores:
-        from scipy.fft import set_workers
-
         from legibly.restore.guided import restore_guided
 
-        with set_workers(thread_count()):
-            result = restore_guided(pixels, model, settings.guess)
+        result = restore_guided(pixels, model, settings.guess)
     else:
         result = Restored(_apply(model, pixels), Verdict.RESTORED, changed=True)
     if settings.clean and result.verdict is not Verdict.SKIPPED:

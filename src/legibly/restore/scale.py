@@ -23,7 +23,8 @@ _OUT_OF_RANGE = 1.3  # how much the network underrates its errors on larger text
 
 class Probe(NamedTuple):
     shrinkage: float
-    estimate: Estimate  # of the busiest patch of the shrunken page
+    page: Array  # shrunk by that
+    estimate: Estimate  # of its busiest patch
 
 
 def probe(model: Model, page: Array) -> Probe:
@@ -32,7 +33,7 @@ def probe(model: Model, page: Array) -> Probe:
 
     def attempt(shrinkage: float) -> Probe:
         small = cells.shrunk(page, shrinkage)
-        return Probe(shrinkage, searched(model, small[busiest(small, _PROBE)][None]))
+        return Probe(shrinkage, small, searched(model, small[busiest(small, _PROBE)][None]))
 
     def risk(tried: Probe) -> float:
         excesses = _is_cramped(tried.estimate) + (pitch / tried.shrinkage > _MOST_PITCH)

@@ -16,6 +16,7 @@ _REGION = 224  # over which a blur is taken to be the same
 _MARGIN = 48  # wider than any blur; the network sees further, but to little effect
 _SMALL_PAGE = 1_200_000  # pixels for which a second pass is always worth its time
 _MOST_ENLARGEMENT = 3  # past this, interpolation blurs more than the network can undo blind
+_EASY = 0.085  # a relative doubt at which a better network changes no letter
 _ACCEPTABLE = 0.15  # a relative doubt that is not worth more time
 _PATIENCE = 4  # searches from nothing, which are slow, that may fail on one page
 _WORSE = 1.2  # than the busiest patch: such a region gets a kernel of its own
@@ -26,8 +27,9 @@ Area = tuple[slice, slice]
 def sweep(model: Model, page: Array, marked: Array, probed: Estimate) -> tuple[Array, Array]:
     """The sharp page, and the doubt in each pixel. The network skips paper away from `marked` cells."""
     sharp, doubt = cv2.blur(page, (9, 9)), np.zeros(page.shape, np.float32)
+    first = _lightest(model, probed) if page.size > _SMALL_PAGE else model
     for core, area in _pieces(marked, page.shape, _TILE):
-        answer = estimate(model, page[area][None], probed.blur)
+        answer = estimate(first, page[area][None], probed.blur)
         if page.size <= _SMALL_PAGE and probed.blur:
             answer = refined(model, answer, rounds=2)
         inner = _within(core, area)
@@ -35,6 +37,13 @@ def sweep(model: Model, page: Array, marked: Array, probed: Estimate) -> tuple[A
 
     _retry(model, page, sharp, doubt, marked, probed)
     return sharp, doubt
+
+
+def _lightest(model: Model, probed: Estimate) -> Model:
+    """The quick stand-in, if there is one and it finds the busiest patch easy."""
+    if model.quick and estimate(model.quick, probed.blurred, probed.blur).relative_doubt < _EASY:
+        return model.quick
+    return model
 
 
 def _retry(model: Model, page: Array, sharp: Array, doubt: Array, marked: Array, probed: Estimate) -> None:
@@ -74,7 +83,7 @@ def enlarge(model: Model, sharp: Array, marked: Array, shape: tuple[int, ...]) -
     result = cells.enlarged(sharp, shape, smooth=True)
     for core, area in _pieces(marked, shape, _TILE):
         soft = cells.enlarged(sharp, shape, area[0], smooth=True)[None, :, area[1]]
-        result[core] = estimate(model, soft, None).sharp[0][_within(core, area)]
+        result[core] = estimate(model.quick or model, soft, None).sharp[0][_within(core, area)]
     return result
 
 
