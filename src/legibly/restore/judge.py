@@ -9,7 +9,9 @@ from legibly.blocks.checks import Array
 from legibly.restore import cells
 
 # Calibrated on generated pages by recipes/calibrate.py.
-DOUBTFUL = 0.2
+DOUBTFUL = 0.2  # for a few words
+HOPELESS = 0.165  # for most of a page: what seems right in the rest is then luck
+
 _SHARP_GAIN = 1.5  # in the power of the gradients; less is too little to see
 _VISIBLE_GAIN = 2e-4  # the same, in absolute terms
 _MENDED, _NOISE = 0.15, 0.04**2  # the power of a change: relative to the gradients, and beyond any noise
@@ -18,7 +20,6 @@ _PAPER_GRAIN = 0.12  # likewise
 _PHOTO_LENIENCE = 2.5
 _DIFFERENCE = np.array([[-1.0, 1]])
 _STRAY_SHARE = 0.15  # of the marks
-_HOPELESS_SHARE = 0.5  # of the marks: past this, what seems right in the rest is luck
 
 
 class Judgement(NamedTuple):
@@ -41,7 +42,7 @@ def judge(page: Array, sharp: Array, doubt: Array, marked: Array, least_contrast
     blurred = marked & ((after > _SHARP_GAIN * before + _VISIBLE_GAIN) | is_mended)
     if blurred.sum() < _STRAY_SHARE * marked.sum() and not cells.lowest(blurred.astype(np.uint8), 5).any():
         blurred[:] = False  # a soft mark here and there is no reason to rewrite a file
-    is_hopeless = doubtful.sum() > _HOPELESS_SHARE * marked.sum()
+    is_hopeless = (marked & (risk > HOPELESS)).sum() > marked.sum() / 2
     unreliable = np.ones_like(marked) if is_hopeless else cells.grown(doubtful, 1)
     return Judgement(blurred, unreliable, float(risk.max(initial=0, where=marked)))
 
