@@ -1,9 +1,10 @@
 """Trains one of the two shipped networks, from nothing or on from a model file.
 
     recipes/pages.sh PDFS datasets/pages
-    python -m recipes.shipped datasets/pages runs/quick --minutes 80 [--from shipped] [--device cuda]
+    python -m recipes.shipped datasets/pages runs/shipped --minutes 80 [--from shipped] [--device cuda]
 
 The run's folder gets model.safetensors, in float16, and a line of history.csv, every 90 seconds.
+To ship it, copy it to src/legibly as shipped.safetensors or quick.safetensors.
 """
 
 import argparse
@@ -33,7 +34,7 @@ from recipes.draws import drawn
 from recipes.examples import FRESH, PREPROCESSING, RIM, rounds
 from recipes.learner import CudaLearner, Learner
 
-SIZES = {"quick": {}, "deep": {"levels": ((64, 2, 2), (128, 2, 2), (128, 4, 0))}}
+SIZES = {"shipped": {"levels": ((64, 2, 2), (128, 2, 2), (128, 4, 0))}, "quick": {}}
 LEAK = 0.05  # without one, most units of the coarse levels died
 CHECK_EVERY = 90  # seconds
 
@@ -113,8 +114,8 @@ if __name__ == "__main__":
     parser.add_argument("datasets", type=Path, help="made by recipes/pages.sh")
     parser.add_argument("run", type=Path, help="a new folder")
     parser.add_argument("--minutes", type=float, required=True, help="the rate falls to 0 over this time")
-    parser.add_argument("--size", choices=SIZES, default="quick")
-    parser.add_argument("--from", dest="start", help="a model file, or `shipped`")
+    parser.add_argument("--size", choices=SIZES, default="shipped", help="of a new network")
+    parser.add_argument("--from", dest="start", help="a model file, `shipped` or `quick`")
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--rate", type=float, default=1.3e-3)
     parser.add_argument("--batch", type=int, default=16, help="64 suits a GPU")

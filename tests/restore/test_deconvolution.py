@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import torch
 from scipy.signal import fftconvolve
 
 from legibly.data import Blurs, generate_page, random_kernels
@@ -54,3 +55,14 @@ def test_padding_keeps_the_image_and_joins_its_edges():
     padded = periodic(ramp, 24)
     np.testing.assert_array_equal(padded[:, :30, :50], ramp)
     assert np.abs(padded - np.roll(padded, 1, axis=2)).max() < 0.07
+
+
+def test_tensors_give_the_guides_that_arrays_do(sharp, kernel):
+    def found(blurred, sharp):
+        blur = with_noise(blurred, sharp, fit_kernels(blurred, sharp), is_exact=False)
+        return guides(periodic(blurred, 48), blur)
+
+    blurred = np.random.default_rng(0).normal(reblur(sharp, kernel), 0.01).astype(np.float32)
+    np.testing.assert_allclose(
+        found(torch.tensor(blurred), torch.tensor(sharp)), found(blurred, sharp), atol=2e-3
+    )

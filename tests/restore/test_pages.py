@@ -1,15 +1,16 @@
 """Whole pages, through the shipped model."""
 
+import cv2
 import numpy as np
 import pytest
-from scipy import ndimage
+from scipy import ndimage, signal
 
 import legibly
 from legibly.data import Blurs, generate_page, random_kernels
 from legibly.data.blurs import disc
 from legibly.errors import InputError
 from legibly.network import Model, small
-from legibly.restore import Settings, Verdict, cells, restore
+from legibly.restore import Settings, Verdict, cells, restore, sweep
 from legibly.restore.judge import judge
 
 
@@ -58,6 +59,39 @@ def test_large_text_is_restored_at_a_smaller_scale(model):
     assert psnr(result.pixels, sharp) > psnr(blurred, sharp) + 5
 
 
+def test_huge_letters_under_a_long_shake_are_restored(model, rng):
+    shake = Blurs(gaussian=0, defocus=0, straight_shake=0, defocused_shake=0, in_focus=0, span=(17, 17))
+    kernel = ndimage.zoom(random_kernels(1, rng, shake)[0], 4, order=1, grid_mode=True, mode="nearest")[
+        1:, 1:
+    ]
+    sharp = page(shape=(900, 1100), height=170)
+    blurred = stored(1 - signal.fftconvolve(1 - sharp, kernel / kernel.sum(), "same"))
+    result = restore(blurred, model)
+    assert result.verdict is Verdict.RESTORED
+    assert psnr(result.pixels, sharp) > psnr(blurred, sharp) + 7
+
+
+@pytest.mark.parametrize(("radius", "is_easy"), [(1.5, True), (5.5, False)])
+def test_the_quick_network_stands_in_on_large_easy_pages_only(model, monkeypatch, radius, is_easy):
+    monkeypatch.setattr(sweep, "_SMALL_PAGE", 0)
+    blurred = stored(defocused(page(), radius), noise=radius)
+    both, alone = (
+        restore(blurred, each).pixels for each in (model, Model(model.network, model.preprocessing))
+    )
+    assert np.array_equal(both, alone) != is_easy
+    assert psnr(both, page()) > psnr(blurred, page()) + 6
+
+
+@pytest.mark.parametrize("radius", [0, 2, 5])
+def test_a_qr_code_can_be_read_afterwards(model, radius):
+    code = cv2.QRCodeEncoder.create().encode(text := "Invoice 2048, due -17.50") / 255
+    sharp = page(shape=(480, 384))
+    sharp[300:], side = 1, 5 * len(code)
+    sharp[310 : 310 + side, 100 : 100 + side] = code.repeat(5, 0).repeat(5, 1)
+    restored = restore(stored(defocused(sharp, radius)), model).pixels
+    assert cv2.QRCodeDetector().detectAndDecode(restored[300:])[0] == text
+
+
 @pytest.mark.parametrize("noise", [0, 4])
 @pytest.mark.parametrize("kind", ["prose", "digits", "blank"])
 def test_a_sharp_page_comes_back_as_it_was(model, kind, noise):
@@ -82,6 +116,12 @@ def test_text_past_reading_is_left_alone_unless_a_guess_is_asked_for(model):
     assert result.unreliable == ((0, 0, 384, 320),)
     guessed = restore(pixels, model, Settings(guess=True))
     assert (guessed.verdict, guessed.changed) == (Verdict.UNRELIABLE, True)
+
+
+@pytest.mark.parametrize("sigma", [18, 30])
+def test_huge_letters_past_reading_do_not_pass_for_sharp(model, sigma):
+    pixels = stored(cv2.GaussianBlur(page(shape=(600, 900), height=100), (0, 0), sigma))
+    assert restore(pixels, model).verdict is Verdict.UNRELIABLE
 
 
 def test_the_worst_text_sets_the_verdict_and_gets_a_box(model):
@@ -173,3 +213,15 @@ def test_a_repair_that_sharpens_nothing_still_counts():
     striped = sharp * np.where(np.arange(320) % 3, 1, 0.7).astype(np.float32)[:, None]
     everywhere = np.ones((20, 24), bool)
     assert judge(striped, sharp, np.zeros_like(sharp), everywhere, 0.3).blurred.mean() > 0.9
+
+
+def test_doubt_counts_in_faint_print_but_not_at_the_edge_or_in_a_photos_texture(rng):
+    def is_unreliable(sharp, doubt):
+        sharp, doubt = np.float32(sharp), np.float32(doubt)
+        return judge(sharp, sharp, doubt, np.ones((20, 24), bool), 0.25).unreliable.any()
+
+    faint, texture = 0.7 + 0.3 * page(), ndimage.gaussian_filter(rng.normal(0.5, 0.5, (320, 384)), 2)
+    assert is_unreliable(faint, np.full_like(faint, 0.09))
+    assert not is_unreliable(faint, np.pad(np.zeros((300, 364)), 10, constant_values=0.09))
+    assert not is_unreliable(texture, np.full_like(faint, 0.09))
+    assert is_unreliable(texture, np.full_like(faint, 0.3))

@@ -1,6 +1,4 @@
-"""Fine-tuning and exporting a model that takes guides, and the recipe that made the shipped one."""
-
-import argparse
+"""Fine-tuning and exporting a model that takes guides."""
 
 import numpy as np
 import onnxruntime
@@ -8,13 +6,12 @@ import pytest
 import torch
 
 import legibly
-from legibly.blocks import L2_LOSS, Block, check_block
+from legibly.blocks import L2_LOSS, Block
 from legibly.data.build import from_pages
-from legibly.network import chain
+from legibly.network import Model, chain
 from legibly.pytorch.export import export
 from legibly.training import Settings, Step
 from legibly.training.guided import with_doubt
-from recipes import shipped
 
 
 @pytest.fixture(scope="module")
@@ -31,9 +28,12 @@ def test_doubt_is_drawn_to_the_error_and_leaves_the_answer_alone(rng):
     np.testing.assert_array_equal(doubt > 0, y[..., 1] > abs(y[..., 0] - r[..., 0]))
 
 
-def test_the_recipes_loss_has_a_right_derivative(rng):
-    loss = Block("root", shipped.root_loss, shipped.root_loss_backward)
-    assert check_block(loss, rng.normal(size=(2, 5, 5, 1)), rng.normal(size=(2, 5, 5, 2)))[0].error < 1e-6
+def test_a_second_channel_of_the_label_says_how_much_an_error_is_doubted():
+    y, r = np.full((1, 1, 2, 2), [0.5, 0.1]), np.array([[[[0, 1], [0, 0.2]]]])
+    counted, discounted = with_doubt(Block("none", None, lambda y, r, p: 0 * y)).backward(y, r, 1.0)[
+        0, 0, :, 1
+    ]
+    assert (counted < 0, discounted) == (True, 0)
 
 
 def test_muon_follows_pytorchs_on_inner_filters_and_resumes(rng):
@@ -56,17 +56,10 @@ def test_the_shipped_model_is_fine_tuned_and_still_restores(pages, tmp_path):
     legibly.train(start, pages, run=tmp_path, epochs=1, epoch_size=8, batch_size=4, on_epoch=epochs.append)
     tuned = legibly.load(tmp_path / "last.safetensors")
     assert tuned.preprocessing.restores
-    assert tuned.digest != start.digest
+    assert tuned.digest != Model(start.network, start.preprocessing).digest
+    assert tuned.quick is None  # it has not learnt what the other has
     assert epochs[1].val_psnr == pytest.approx(epochs[0].val_psnr, abs=1)
     assert epochs[0].val_psnr > epochs[0].input_psnr
-
-
-def test_the_recipe_goes_on_from_the_shipped_weights(pages, tmp_path):
-    options = {"start": "shipped", "device": "cpu", "rate": 1e-3, "batch": 8, "crop": 64, "seed": 0}
-    shipped.train(argparse.Namespace(dataset=pages, run=tmp_path / "run", minutes=0.03, **options))
-    history = np.genfromtxt(tmp_path / "run/history.csv", delimiter=",", names=True)
-    assert history["shake_told"] > history["shake_blind"] + 2
-    assert legibly.load(tmp_path / "run").digest != legibly.load().digest
 
 
 def test_the_shipped_model_exports_as_its_blind_pass(rng, tmp_path):

@@ -42,6 +42,10 @@ class Estimate:
     def relative_doubt(self) -> float:
         return self.expected_error / max(self.contrast, _LEAST_CONTRAST)
 
+    @property
+    def has_marks(self) -> bool:
+        return self.contrast >= _LEAST_CONTRAST / 2
+
     def part(self, area: tuple[slice, slice]) -> "Estimate":
         return Estimate(self.blurred[:, *area], self.sharp[:, *area], self.doubt[:, *area], self.blur)
 
@@ -53,7 +57,7 @@ class Estimate:
             middle = ink + 0.55 * (paper - ink)
             sharp = ((sharp - middle) * steepness + middle).clip(ink, paper)
         blur = with_noise(
-            self.blurred, self.sharp, fit_kernels(self.blurred, sharp, steps=60), is_exact=False
+            self.blurred, self.sharp, fit_kernels(self.blurred, sharp, steps=100), is_exact=False
         )
         return blur if steepness > 1 else blur._replace(drift=drift(self.blurred, self.sharp, blur.kernels))
 
@@ -76,7 +80,7 @@ def estimate(model: Model, blurred: Array, blur: Blur | None) -> Estimate:
 
 def refined(model: Model, start: Estimate, rounds: int = _ROUNDS) -> Estimate:
     """Go round until the doubt stops falling."""
-    if start.contrast < _LEAST_CONTRAST / 2 or start.relative_doubt < CERTAIN:
+    if not start.has_marks or start.relative_doubt < CERTAIN:
         return start
     current, steep = start, start.relative_doubt > _LOST
     for _ in range(rounds):

@@ -65,7 +65,7 @@ def _without_rim(values: Array) -> Array:
 
 
 def _like_a_photo(image: Array, least_contrast: float, grid: tuple[int, ...]) -> Array:
-    """For each cell, from 0 where half the surroundings are plain paper, light or dark, to 1 where few are."""
+    """For each cell, from 0 where half the surroundings are plain paper, light or dark, to 1."""
     shares = []
     for paper in cells.highest, cells.lowest:
         is_paper = cv2.absdiff(paper(image, 9), image) < _PAPER_GRAIN * least_contrast

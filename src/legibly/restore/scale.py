@@ -8,7 +8,7 @@ from legibly.blocks.checks import Array
 from legibly.network import Model
 from legibly.restore import cells
 from legibly.restore.deconvolution import RADIUS, SIZE, centres
-from legibly.restore.estimates import CONFIDENT, Estimate, searched
+from legibly.restore.estimates import CERTAIN, CONFIDENT, Estimate, searched
 from legibly.restore.paper import busiest, line_pitch
 
 _PROBE = 320  # pixels a side: several hundred letters
@@ -17,8 +17,9 @@ _LEAST_PITCH, _MOST_PITCH = 20, 80  # between lines, in the text that the networ
 _SMALLEST_PAGE = 96
 _LEAST_RADIUS = 1.2  # below this, shrinking has removed the blur, and the detail with it
 _MOST_DOUBT = 0.15  # shrunk far enough, any smudge passes for a word
+_LEAST_STEP = 0.15  # of the contrast, from one pixel to the next, at the steepest edges
 _HANDICAP = 1.1  # shrinking loses detail, so it must be clearly better
-_OUT_OF_RANGE = 1.3  # how much the network underrates its errors on larger text or blur than it knows
+_CRAMPED = 1.3  # the risk of a blur that may be larger than its kernel
 
 
 class Probe(NamedTuple):
@@ -35,22 +36,39 @@ def probe(model: Model, page: Array) -> Probe:
         small = cells.shrunk(page, shrinkage)
         return Probe(shrinkage, small, searched(model, small[busiest(small, _PROBE)][None]))
 
+    def oversize(tried: Probe) -> float:
+        return max(pitch / tried.shrinkage / _MOST_PITCH, 1)
+
     def risk(tried: Probe) -> float:
-        excesses = _is_cramped(tried.estimate) + (pitch / tried.shrinkage > _MOST_PITCH)
-        return tried.estimate.relative_doubt * _OUT_OF_RANGE**excesses
+        """The network underrates its errors on larger text or blur than it knows."""
+        return (
+            tried.estimate.relative_doubt * oversize(tried) ** 0.5 * _CRAMPED ** _is_cramped(tried.estimate)
+        )
+
+    def is_settled(tried: Probe) -> bool:
+        is_confident = risk(tried) < CONFIDENT and oversize(tried) == 1
+        return (is_confident or tried.estimate.relative_doubt < CERTAIN) and not _is_soft(tried.estimate)
 
     best, most = attempt(1), min(pitch / _LEAST_PITCH, min(page.shape) / _SMALLEST_PAGE)
     for shrinkage in (each for each in _SHRINKAGES if most / 4.5 < each <= most):
-        if risk(best) < CONFIDENT:
+        if is_settled(best):
             break
         other = attempt(shrinkage)
-        if other.estimate.relative_doubt > _MOST_DOUBT:
+        if _is_soft(best.estimate):
+            best = other
+        elif other.estimate.relative_doubt > _MOST_DOUBT:
             continue
-        if _radius(other.estimate) < _LEAST_RADIUS:
+        elif _radius(other.estimate) < _LEAST_RADIUS:
             break
-        if _HANDICAP * risk(other) < risk(best):
+        elif _HANDICAP * risk(other) < risk(best):
             best = other
     return best
+
+
+def _is_soft(estimate: Estimate) -> bool:
+    """Whether the answer has marks but no edges. The network takes so wide a blur for shading."""
+    steps = max(float(np.percentile(abs(np.diff(estimate.sharp, axis=axis)), 99.7)) for axis in (1, 2))
+    return estimate.has_marks and steps < _LEAST_STEP * estimate.contrast
 
 
 def _is_cramped(estimate: Estimate) -> bool:
