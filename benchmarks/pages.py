@@ -5,6 +5,7 @@ python -m benchmarks.pages
 
 import functools
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
 import cv2
@@ -17,7 +18,8 @@ from benchmarks.processes import LEGIBLY, measure
 from benchmarks.timing import milliseconds
 from legibly.data import generate_page
 from legibly.data.blurs import disc
-from legibly.network import thread_count
+from legibly.network import Model, thread_count
+from legibly.network.storage import SHIPPED
 
 A4 = 3508, 2480  # at 300 dpi
 
@@ -30,21 +32,34 @@ def blurred(radius: float, copies: tuple[int, int] = (1, 1)) -> np.ndarray:
     return np.tile(np.random.default_rng(0).normal(page, 2).clip(0, 255).astype(np.uint8), copies)
 
 
-if __name__ == "__main__":
+def whole_process(pixels: np.ndarray, *options: str | Path) -> str:
+    with tempfile.TemporaryDirectory() as folder:
+        Image.fromarray(pixels).save(path := Path(folder, "page.png"), compress_level=1)
+        cost = measure(*LEGIBLY, "deblur", path, *options)
+    return f"{cost['ms'] / 1000:.1f} s | {cost['MB']:.0f} MB"
+
+
+def one_pass_in_onnx_runtime(model: Model) -> str:
     x = np.ones((1, *A4, 1), np.float32)
-    session = onnx_runtime(legibly.load(), x.shape, thread_count())
+    session = onnx_runtime(model, x.shape, thread_count())
     session(x)
+    return f"{milliseconds(functools.partial(session, x)) / 1000:.1f} s |"
+
+
+def rows() -> Iterator[tuple[str, str]]:
+    mild = blurred(2.5)
+    yield "A4, sharp", whole_process(blurred(0))
+    yield "A4, defocus of 2.5 pixels", whole_process(mild)
+    yield "The same, with the deep network alone", whole_process(mild, "--model", SHIPPED)
+    yield "A4, defocus of 6.5 pixels", whole_process(blurred(6.5))
+    yield "104 megapixels, defocus of 2.5 pixels", whole_process(blurred(2.5, (3, 4)))
+    yield "104 megapixels, defocus of 6.5 pixels", whole_process(blurred(6.5, (3, 4)))
+    model = legibly.load()
+    yield "A4, one blind pass of the quick network in ONNX Runtime", one_pass_in_onnx_runtime(model.quick)
+    yield "The same for the deep network", one_pass_in_onnx_runtime(model)
+
+
+if __name__ == "__main__":
     print("| Page | Time | Peak memory |\n|---|---|---|")
-    seconds = milliseconds(functools.partial(session, x)) / 1000
-    print(f"| A4, one blind pass of the network in ONNX Runtime | {seconds:.1f} s | |")
-    del session
-    for name, pixels in {
-        "A4, sharp": blurred(0),
-        "A4, defocus of 2.5 pixels": blurred(2.5),
-        "A4, defocus of 6.5 pixels": blurred(6.5),
-        "104 megapixels, defocus of 2.5 pixels": blurred(2.5, (3, 4)),
-    }.items():
-        with tempfile.TemporaryDirectory() as folder:
-            Image.fromarray(pixels).save(path := Path(folder, "page.png"), compress_level=1)
-            cost = measure(*LEGIBLY, "deblur", path)
-        print(f"| {name} | {cost['ms'] / 1000:.1f} s | {cost['MB']:.0f} MB |", flush=True)
+    for name, figures in rows():
+        print(f"| {name} | {figures} |", flush=True)

@@ -5,7 +5,7 @@
 # blurred text, since you know what letters look like. A network can learn that too, from pairs of blurred
 # and sharp images, and those are free: take any sharp page and blur it.
 #
-# This lesson needs PyTorch, for its optimisers: in Legibly's folder, run `pip install '.[train]'`. All
+# This lesson needs PyTorch, for its optimisers: in Legibly's folder, run `pip install ".[train]"`. All
 # its training takes a minute or two on a laptop. What it writes goes into `out/lessons`.
 
 # %%

@@ -47,5 +47,5 @@ def needs_extra(extra: str) -> Iterator[None]:
         yield
     except ModuleNotFoundError as error:
         raise MissingExtraError(
-            f"{error.name} is not installed. In Legibly's folder, run: pip install '.[{extra}]'"
+            f'{error.name} is not installed. In a clone of Legibly, run: pip install ".[{extra}]"'
         ) from error

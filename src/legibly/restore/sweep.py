@@ -14,9 +14,9 @@ from legibly.restore.estimates import CONFIDENT, Estimate, estimate, least_contr
 _TILE = 1536  # pixels a side. Larger ones waste less on margins, and take more memory
 _REGION = 224  # over which a blur is taken to be the same
 _MARGIN = 48  # wider than any blur; the network sees further, but to little effect
-_SMALL_PAGE = 1_200_000  # pixels for which a second pass is always worth its time
+_SMALL_PAGE = 1_200_000  # pixels; up to this, the best answer takes little time
 _MOST_ENLARGEMENT = 3  # past this, interpolation blurs more than the network can undo blind
-_EASY = 0.085  # a relative doubt at which a better network changes no letter
+_EASY = 0.085  # a relative doubt at which a better answer changes no letter
 _ACCEPTABLE = 0.15  # a relative doubt that is not worth more time
 _PATIENCE = 4  # searches from nothing, which are slow, that may fail on one page
 _WORSE = 1.2  # than the busiest patch: such a region gets a kernel of its own
@@ -26,16 +26,24 @@ Area = tuple[slice, slice]
 
 def sweep(model: Model, page: Array, marked: Array, probed: Estimate) -> tuple[Array, Array]:
     """The sharp page, and the doubt in each pixel. The network skips paper away from `marked` cells."""
+    if probed.blurred.size == page.size:
+        sharp, doubt = probed.sharp[0].copy(), probed.doubt[0].copy()
+    else:
+        sharp, doubt = _first_pass(model, page, marked, probed)
+    _retry(model, page, sharp, doubt, marked, probed)
+    return sharp, doubt
+
+
+def _first_pass(model: Model, page: Array, marked: Array, probed: Estimate) -> tuple[Array, Array]:
     sharp, doubt = cv2.blur(page, (9, 9)), np.zeros(page.shape, np.float32)
-    first = _lightest(model, probed) if page.size > _SMALL_PAGE else model
+    is_small = page.size <= _SMALL_PAGE
+    model = model if is_small else _lightest(model, probed)
     for core, area in _pieces(marked, page.shape, _TILE):
-        answer = estimate(first, page[area][None], probed.blur)
-        if page.size <= _SMALL_PAGE and probed.blur:
+        answer = estimate(model, page[area][None], probed.blur)
+        if is_small and probed.blur:
             answer = refined(model, answer, rounds=2)
         inner = _within(core, area)
         sharp[core], doubt[core] = answer.sharp[0][inner], answer.doubt[0][inner]
-
-    _retry(model, page, sharp, doubt, marked, probed)
     return sharp, doubt
 
 
