@@ -3,7 +3,7 @@
     python -m recipes.calibrate [PAGES] [MODEL]
 
 Tables of random amounts are generated, damaged and restored, and tesseract reads them. Only pages
-that it reads perfectly when they are sharp are counted. `judge.DOUBTFUL` is chosen from this.
+that it reads perfectly when they are sharp are counted. The thresholds in `judge` are chosen from this.
 """
 
 import re

@@ -19,6 +19,7 @@ from legibly.data.blurs import Kernel, random_kernel, scaled
 from legibly.data.faults import Faults, draw_faults
 from legibly.data.store import Store
 
+NO_BLURS = Blurs(gaussian=0, defocus=0, straight_shake=0, curved_shake=0, defocused_shake=0, in_focus=0)
 ANY = Damage(blurs=Blurs(defocus=0.27), partly_sharp=0.09)
 PHONE = replace(  # which commits its faults together
     ANY,
@@ -36,7 +37,7 @@ PHONE = replace(  # which commits its faults together
 DIM_ROOM = replace(  # a wide aperture, a long exposure and a high gain
     ANY,
     undamaged=0,
-    blurs=Blurs(0, 0, 0, 0, 1, 0, span=(5, 22), shake_radius=(0.5, 4.5), skew=1),
+    blurs=replace(NO_BLURS, defocused_shake=1, span=(5, 22), shake_radius=(0.5, 4.5), skew=1),
     noisy=1,
     noise=(1, 10),
     resampled=0,
@@ -44,10 +45,19 @@ DIM_ROOM = replace(  # a wide aperture, a long exposure and a high gain
     compressed=0.1,
 )
 ENLARGED = replace(  # as a page is, after being restored at a smaller size
-    ANY, blurs=Blurs(0, 0, 0, 0, 0, 1), noisy=0, resampled=1, shrinkage=(1.4, 3), sharpened=0, compressed=0
+    ANY,
+    blurs=replace(NO_BLURS, in_focus=1),
+    noisy=0,
+    resampled=1,
+    shrinkage=(1.4, 3),
+    sharpened=0,
+    compressed=0,
 )
 HOPELESS = replace(  # so that the network learns when to doubt
-    ANY, blurs=Blurs(1, 1, 0, 0, 0, 0, sigma=(3.2, 8), truncated=0, radius=(6, 14)), noisy=1, noise=(0.5, 8)
+    ANY,
+    blurs=replace(NO_BLURS, gaussian=1, defocus=1, sigma=(3.2, 8), truncated=0, radius=(6, 14)),
+    noisy=1,
+    noise=(0.5, 8),
 )
 KINDS = (ANY, 0.52), (PHONE, 0.24), (DIM_ROOM, 0.16), (ENLARGED, 0.04), (HOPELESS, 0.04)
 

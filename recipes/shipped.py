@@ -29,6 +29,7 @@ from legibly.pytorch.placement import on_device
 from legibly.restore.deconvolution import with_noise
 from legibly.restore.estimates import estimate
 from legibly.training import single_threaded_torch
+from legibly.training.guided import answers
 from legibly.training.scores import psnr
 from recipes.draws import drawn
 from recipes.examples import FRESH, PREPROCESSING, RIM, rounds
@@ -57,13 +58,15 @@ def validate(model: Model, dataset: Path) -> dict[str, float]:
     for kind, blurs in kinds.items():
         pairs = damage(crops, np.random.default_rng(1), Damage(blurs=blurs, undamaged=0))
         blurred, sharp = pairs.damaged.numpy()[..., 0], pairs.sharp.numpy()[..., 0]
-        found = blind = estimate(model, blurred, None)
-        told = estimate(model, blurred, with_noise(blurred, sharp, pairs.kernels.numpy()))
-        for _ in range(2):
-            found = estimate(model, blurred, found.fitted_blur())
-        for way, answer in {"blind": blind, "told": told, "found": found}.items():
-            each = psnr(torch.from_numpy(answer.sharp[..., None]), pairs.sharp)
-            scores[f"{kind}_{way}"] = each.mean().item()
+        results = {
+            "blind": model(blurred[..., None]).clip(0, 1),
+            "told": estimate(model, blurred, with_noise(blurred, sharp, pairs.kernels.numpy())).sharp[
+                ..., None
+            ],
+            "found": answers(model, blurred[..., None]),
+        }
+        for way, result in results.items():
+            scores[f"{kind}_{way}"] = psnr(torch.from_numpy(result), pairs.sharp).mean().item()
     return scores
 
 
@@ -98,12 +101,14 @@ def learning(
 
 def train(options: argparse.Namespace) -> None:
     device, datasets = find_device(options.device), sorted(options.datasets.iterdir())
+    if options.run.exists():
+        raise SystemExit(f"{options.run} exists. Give a new folder, and go on from the old one with --from.")
+    options.run.mkdir(parents=True)
     torch.manual_seed(options.seed)
     size, workers = options.crop + 2 * (RIM + MARGIN), max(thread_count() - 4, 1)
     draws = drawn([read_store(path) for path in datasets], FRESH * options.batch, size, options.seed, workers)
     kind = CudaLearner if device.type == "cuda" else Learner
     learner = kind(first_network(options), device, options.batch)
-    options.run.mkdir(parents=True)
     for figures in learning(learner, rounds(draws, device), options.rate, options.minutes):
         model = Model(learner.step.network(), PREPROCESSING)
         record(options.run, model, figures | validate(on_device(model, options.device), datasets[0]))
@@ -114,8 +119,9 @@ if __name__ == "__main__":
     parser.add_argument("datasets", type=Path, help="made by recipes/pages.sh")
     parser.add_argument("run", type=Path, help="a new folder")
     parser.add_argument("--minutes", type=float, required=True, help="the rate falls to 0 over this time")
-    parser.add_argument("--size", choices=SIZES, default="shipped", help="of a new network")
-    parser.add_argument("--from", dest="start", help="a model file, `shipped` or `quick`")
+    start = parser.add_mutually_exclusive_group()
+    start.add_argument("--size", choices=SIZES, default="shipped", help="of a new network")
+    start.add_argument("--from", dest="start", help="a model file, `shipped` or `quick`")
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--rate", type=float, default=1.3e-3)
     parser.add_argument("--batch", type=int, default=16, help="64 suits a GPU")

@@ -8,6 +8,7 @@ from typer.testing import CliRunner
 
 from legibly import load
 from legibly.cli import app
+from legibly.cli.models import open_model
 from legibly.data import open_dataset
 from legibly.data.imdb import from_imdb
 from legibly.errors import InputError, OutputError
@@ -87,3 +88,9 @@ def test_export_replaces_a_file_only_when_told():
     assert b"restored" in Path("model.onnx").read_bytes()
     with pytest.raises(InputError, match="must end in"):
         run("export", "-o", "model.pt")
+
+
+def test_a_folder_called_shipped_does_not_hide_the_shipped_model(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "shipped").mkdir()
+    assert open_model("shipped").quick.digest == open_model("quick").digest

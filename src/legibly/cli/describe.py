@@ -11,7 +11,8 @@ from legibly.cli.progress import printable
 
 def describe(
     model: Annotated[
-        str, typer.Argument(help="small, large or unet, or a model file, a run's folder or a .mat.")
+        str,
+        typer.Argument(help="small, large, unet, shipped, quick, a model file, a run or a .mat."),
     ] = SHIPPED,
     size: Annotated[
         tuple[int, int] | None, typer.Option(metavar="HEIGHT WIDTH", min=1, help="Of the input.")

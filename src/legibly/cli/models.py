@@ -1,7 +1,6 @@
 """How the commands name a model, and the options that go with that."""
 
 from enum import StrEnum
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -36,5 +35,5 @@ def open_model(
 ) -> "Model":
     from legibly.network.storage import QUICK, load
 
-    path = name if Path(name).exists() else {SHIPPED: None, "quick": QUICK}.get(name, name)
+    path = {SHIPPED: None, "quick": QUICK}.get(name, name)  # a folder of such a name is ./shipped
     return load(path, value_range=value_range, predicts=predicts.value if predicts else None)

@@ -76,7 +76,7 @@ class Model:
     """`model(x)` takes and gives N×H×W×C float32, with black at 0 and white at 1. It does not clip.
 
     A model has its own read-only copy of the weights, without the loss. Threads may share it.
-    `quick` is a lighter model that stands in for this one on easy pages. It is not saved with it.
+    `quick` is a lighter model that `restore` gives easy work to. It is neither saved nor in the digest.
     """
 
     def __init__(
@@ -122,8 +122,6 @@ class Model:
         digest = hashlib.sha256(describe_as_json(self.network, self.preprocessing).encode())
         for array in self.network.weights.values():
             digest.update(array.data)
-        if self.quick:
-            digest.update(self.quick.digest.encode())
         return digest.hexdigest()
 
 

@@ -60,7 +60,7 @@ def load(
     `blocks` supplies the user's own blocks by name. `value_range` and `predicts` are for a `.mat`,
     which does not record them.
     """
-    path = SHIPPED if path is None else Path(path)
+    path, quick = (SHIPPED, load(QUICK)) if path is None else (Path(path), None)
     if path.is_dir():
         path /= "model.safetensors"  # a run's folder
     if not path.is_file():
@@ -72,7 +72,7 @@ def load(
     if value_range or predicts:
         raise InputError(f"{path} records its own value range and what it predicts, so leave those out.")
     try:
-        return _read(path, {**(blocks or {}), **BUILT_IN}, quick=load(QUICK) if path is SHIPPED else None)
+        return _read(path, {**(blocks or {}), **BUILT_IN}, quick)
     except InputError as error:
         raise InputError(f"{path} cannot be used. {error}") from None
     except OSError as error:

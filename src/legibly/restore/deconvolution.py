@@ -1,6 +1,6 @@
 """Fitting a blur to a blurred image and a sharp one, and undoing a blur with Wiener's filter.
 
-Every function takes a batch: N×H×W images and N blurs. All but `drift` take PyTorch's tensors as well as
+Every function takes a batch: N×H×W images and N blurs. All but `fit_drift` take PyTorch's tensors as well as
 NumPy's arrays, so that training on a GPU makes its guides with the code that makes them in use.
 """
 
@@ -106,7 +106,7 @@ def with_noise(blurred: Array, sharp: Array, kernels: Array, is_exact: bool = Tr
     return Blur(kernels, (power / (detail + 1e-8)).clip(1e-5, 1))
 
 
-def drift(blurred: Array, sharp: Array, kernels: Array) -> Array:
+def fit_drift(blurred: Array, sharp: Array, kernels: Array) -> Array:
     """N×2: the shift that `kernels` still lack. A fit can miss a faint tail, which shows at coarse scales."""
     count, height, width = blurred.shape
     if min(height, width) < 192:

@@ -8,7 +8,7 @@ from scipy.fft import set_workers
 
 from legibly.blocks.checks import Array
 from legibly.network import Model, thread_count
-from legibly.restore.deconvolution import Blur, drift, fit_kernels, guides, periodic, with_noise
+from legibly.restore.deconvolution import Blur, fit_drift, fit_kernels, guides, periodic, with_noise
 from legibly.restore.first_guess import guess_kernel
 
 # Relative doubts:
@@ -59,7 +59,9 @@ class Estimate:
         blur = with_noise(
             self.blurred, self.sharp, fit_kernels(self.blurred, sharp, steps=100), is_exact=False
         )
-        return blur if steepness > 1 else blur._replace(drift=drift(self.blurred, self.sharp, blur.kernels))
+        return (
+            blur if steepness > 1 else blur._replace(drift=fit_drift(self.blurred, self.sharp, blur.kernels))
+        )
 
 
 def least_contrast(text: Estimate) -> float:

@@ -8,7 +8,7 @@ from legibly.network import Model
 from legibly.restore import cells, colour
 from legibly.restore.estimates import least_contrast
 from legibly.restore.judge import judge
-from legibly.restore.paper import lighting, marked_cells
+from legibly.restore.paper import is_light_on_dark, lighting, marked_cells
 from legibly.restore.pixels import as_floats, bands, from_floats
 from legibly.restore.result import Box, Restored
 from legibly.restore.scale import probe
@@ -22,12 +22,7 @@ def restore_guided(pixels: Array, model: Model, guess: bool) -> Restored:
     shape = pixels.shape[:2]
     if min(shape) < _SMALLEST:
         return Restored(pixels, Verdict.SKIPPED, changed=False)
-    page = np.empty(shape, np.float32)
-    for rows in bands(shape):
-        page[rows] = colour.brightness(as_floats(pixels[rows]))
-    light = lighting(page)
-    for rows in bands(shape):
-        page[rows] /= cells.enlarged(light, shape, rows)
+    page, light = _evened(pixels)
     marked = marked_cells(page)
     if not marked.any():
         return Restored(pixels, Verdict.SHARP, changed=False)
@@ -39,10 +34,10 @@ def restore_guided(pixels: Array, model: Model, guess: bool) -> Restored:
     blurred, unreliable, worst = judge(small, sharp, doubt, marked, least_contrast(probed))
     del doubt
 
+    drawn, withheld = (blurred | unreliable, np.False_) if guess else (blurred & ~unreliable, unreliable)
     # Paper goes with the text nearest to it, so that its grain does not come and go between the lines.
-    to_blurred, to_sharp = (_distance(mask) for mask in (blurred, marked & ~cells.grown(blurred, 1)))
-    taken = (to_blurred < to_sharp) & blurred.any()
-    taken = taken | unreliable if guess else taken & ~unreliable
+    kept = (marked & ~cells.grown(drawn, 1)) | withheld
+    taken = (_distance(drawn) < _distance(kept)) & drawn.any()
     verdict = Verdict.UNRELIABLE if unreliable.any() else Verdict.RESTORED if taken.any() else Verdict.SHARP
     boxes = _boxes(unreliable, shape)
     if not taken.any():
@@ -61,6 +56,20 @@ def restore_guided(pixels: Array, model: Model, guess: bool) -> Restored:
             change = change[..., None] * cells.enlarged(slopes, shape, rows)
         result[rows] = from_floats(change + as_floats(pixels[rows]), pixels.dtype)
     return Restored(result, verdict, True, boxes, worst)
+
+
+def _evened(pixels: Array) -> tuple[Array, Array]:
+    """The page as dark print on evenly lit paper, and a coarse map of what takes a change in it back."""
+    shape = pixels.shape[:2]
+    page = np.empty(shape, np.float32)
+    for rows in bands(shape):
+        page[rows] = colour.brightness(as_floats(pixels[rows]))
+    if is_negative := is_light_on_dark(page):
+        np.subtract(1, page, out=page)
+    light = lighting(page)
+    for rows in bands(shape):
+        page[rows] /= cells.enlarged(light, shape, rows)
+    return page, -light if is_negative else light
 
 
 def _distance(mask: Array) -> Array:

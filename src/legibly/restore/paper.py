@@ -2,7 +2,7 @@
 
 import cv2
 import numpy as np
-from scipy import fft
+from scipy import fft, ndimage
 
 from legibly.blocks.checks import Array
 from legibly.restore import cells
@@ -10,6 +10,8 @@ from legibly.restore.pixels import as_floats, bands, from_floats
 
 _LIT_PAPER = 0.95  # paper is brought to this, which leaves its noise room below white
 _FAINTEST_MARK = 3 / 255
+_LEAST_PRINT = 0.03
+_LIGHT_PRINT = 0.4  # a skew, from −1 for dark print to 1 for light
 
 
 def paper_tone(image: Array) -> Array:
@@ -18,13 +20,38 @@ def paper_tone(image: Array) -> Array:
     # Closing fills marks up to a twentieth of the page across, and leaves a shadow's edge in place.
     reach = max(12, max(fine.shape[:2]) // 20) | 1
     closed = cells.lowest(cells.highest(fine, reach), reach)
-    return cv2.GaussianBlur(cells.highest(cells.shrunk(closed, cells.CELL / 4), 3), (3, 3), 1)
+    return cv2.GaussianBlur(cells.highest(cells.resized(closed, cells.shrunk_shape(image)), 3), (3, 3), 1)
 
 
 def lighting(grey: Array) -> Array:
-    """For each cell, what to divide by to even out the light. Dark areas, being no paper, gain little."""
+    """For each cell, what to divide by to even out the light.
+
+    Dark areas, being no paper, gain little, and nothing where they bear light print. The light changes
+    slowly, or the network would sharpen the rim that it leaves inside a grey box.
+    """
     paper = paper_tone(grey)
-    return (paper / _LIT_PAPER).clip(max(0.5 * paper.max(), 0.1), 1)
+    light = (paper / _LIT_PAPER).clip(max(0.5 * paper.max(), 0.1), 1)
+    signed, unsigned = (cells.around(each, 5) for each in _skews(grey))
+    bears_light_print = signed > _LIGHT_PRINT * unsigned + _LEAST_PRINT**3
+    light[ndimage.binary_opening(bears_light_print, np.ones((5, 11), bool))] = light.max()  # a glint is none
+    reach = max(9, max(light.shape) // 12) | 1
+
+    def lid(values: Array) -> Array:
+        return cv2.GaussianBlur(cells.highest(values, reach), (reach, reach), reach / 4)
+
+    return lid(light) * lid(light / lid(light))  # on a slope, the first lid lies too high
+
+
+def is_light_on_dark(grey: Array) -> bool:
+    signed, unsigned = _skews(grey)
+    return bool(signed.sum() > _LIGHT_PRINT * unsigned.sum() and np.median(cells.shrunk(grey, 8)) < 0.5)
+
+
+def _skews(grey: Array) -> tuple[Array, Array]:
+    """Each cell's mean cube of detail, with and without its sign. Print is rarer than paper, so it wins."""
+    small = cells.shrunk(grey, 4)
+    cubes = cv2.pow(small - as_floats(cv2.medianBlur(cv2.convertScaleAbs(small, alpha=255), 15)), 3)
+    return cells.resized(cubes, cells.shrunk_shape(grey)), cells.resized(abs(cubes), cells.shrunk_shape(grey))
 
 
 def whitened(pixels: Array) -> Array:
