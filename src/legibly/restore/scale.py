@@ -14,6 +14,7 @@ from legibly.restore.paper import busiest, line_pitch
 _PROBE = 320  # pixels a side: several hundred letters
 _SHRINKAGES = 1.5, 2, 3, 4, 6, 8, 12, 16
 _LEAST_PITCH, _MOST_PITCH = 20, 80  # between lines, in the text that the network has learnt
+_LEAST_LINES = 4
 _SMALLEST_PAGE = 96
 _LEAST_RADIUS = 1.2  # below this, shrinking has removed the blur, and the detail with it
 _MOST_DOUBT = 0.15  # shrunk far enough, any smudge passes for a word
@@ -37,7 +38,8 @@ def probe(model: Model, page: Array) -> Probe:
         return Probe(shrinkage, small, searched(model, small[busiest(small, _PROBE)][None]))
 
     def oversize(tried: Probe) -> float:
-        return max(pitch / tried.shrinkage / _MOST_PITCH, 1)
+        is_text = _LEAST_LINES * pitch <= max(page.shape)  # a longer period may be that of paragraphs
+        return max(pitch / tried.shrinkage / _MOST_PITCH, 1) if is_text else 1
 
     def risk(tried: Probe) -> float:
         """The network underrates its errors on larger text or blur than it knows."""

@@ -14,7 +14,7 @@ from legibly.restore.estimates import CONFIDENT, Estimate, estimate, least_contr
 _TILE = 1536  # pixels a side. Larger ones waste less on margins, and take more memory
 _REGION = 224  # over which a blur is taken to be the same
 _MARGIN = 48  # wider than any blur; the network sees further, but to little effect
-_SMALL_PAGE = 1_200_000  # pixels; up to this, the best answer takes little time
+_SMALL_PAGE = 600_000  # pixels; up to this, the best answer takes little time
 _MOST_ENLARGEMENT = 3  # past this, interpolation blurs more than the network can undo blind
 _EASY = 0.085  # a relative doubt at which a better answer changes no letter
 _ACCEPTABLE = 0.15  # a relative doubt that is not worth more time
