@@ -15,8 +15,8 @@ def assert_twin_agrees(network, x, rng, memory_format=torch.contiguous_format):
     y.backward(torch.from_numpy(dy).permute(0, 3, 1, 2))
     np.testing.assert_allclose(y.detach().permute(0, 2, 3, 1), expected.output, atol=1e-4)
     for name in network.weights:
-        gradient = twin.in_network_layout(name, twin.weights[name].grad)
-        np.testing.assert_allclose(gradient, expected.derivatives[name], rtol=1e-3, atol=1e-3)
+        gradient = twin.in_own_layout(name, torch.tensor(expected.derivatives[name]))
+        np.testing.assert_allclose(twin.weights[name].grad, gradient, rtol=1e-3, atol=1e-3)
 
 
 @pytest.mark.parametrize("memory_format", [torch.contiguous_format, torch.channels_last])
@@ -33,12 +33,3 @@ def test_a_users_block_gets_arrays_with_channels_last(rng):
     gain = rng.standard_normal(3, np.float32)
     network = Network([layers.conv("conv", (3, 3, 1, 3)), Layer("flip", flip, weights={"gain": gain})])
     assert_twin_agrees(network, rng.standard_normal((2, 5, 7, 1), np.float32), rng)
-
-
-def test_weights_come_back_as_a_copy(every_block):
-    twin = Twin(every_block)
-    with torch.no_grad():
-        for parameter in twin.parameters():
-            parameter *= 2
-    for name, array in twin.network().weights.items():
-        np.testing.assert_array_equal(array, 2 * every_block.weights[name])

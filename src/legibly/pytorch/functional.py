@@ -44,17 +44,6 @@ class Twin(torch.nn.Module):
         """A view of the network's weight `name`, with the axes that PyTorch has."""
         return tensor.permute(3, 2, 0, 1) if name in self._filters else tensor
 
-    def in_network_layout(self, name: str, tensor: Tensor) -> Tensor:
-        """A view of the parameter `name`, or of its gradient, with the axes that the network has."""
-        return tensor.permute(2, 3, 1, 0) if name in self._filters else tensor
-
-    def network(self) -> Network:
-        """The network, with a copy of the weights as they are now."""
-        network = Network(self.layers).copy()
-        for (name, array), parameter in zip(network.weights.items(), self._weights, strict=True):
-            array[...] = self.in_network_layout(name, parameter).numpy(force=True)
-        return network
-
 
 def _steps(layers: tuple[Layer, ...]) -> list[tuple[Callable[..., Tensor], list[str]]]:
     """Each layer's function, and the tensors that nothing reads after it."""
