@@ -19,12 +19,15 @@ import legibly
 from legibly.data import Blurs, Damage, generate_page
 from legibly.data.damage import MARGIN, damage
 from legibly.data.pages.fonts import built_in_fonts
+from legibly.network import Model
 from legibly.restore import Settings, Verdict, restore
 from legibly.training import ocr
 
 SEEDS = 1 << 30  # far from those of any dataset
 DAMAGE = Damage(blurs=Blurs(skew=1), undamaged=0)
 DOUBTS = 0, 0.1, 0.125, 0.15, 0.175, 0.2, 0.225, 0.25, 0.3, np.inf
+
+Trial = tuple[Verdict, float, int, int]
 
 
 def digits(text: str) -> str:
@@ -45,7 +48,7 @@ def wrong_digits(pixels: np.ndarray, truth: str) -> int:
     return min(counts)
 
 
-def trial(model, seed: int) -> tuple[Verdict, float, int, int] | None:
+def trial(model: Model, seed: int) -> Trial | None:
     """The verdict, the doubt, and the numbers of wrong digits and of all."""
     rng, fonts = np.random.default_rng(seed), built_in_fonts()
     page = generate_page(seed, "digits", (384, 384), rng.uniform(14, 28), fonts[rng.integers(len(fonts))])
@@ -58,7 +61,7 @@ def trial(model, seed: int) -> tuple[Verdict, float, int, int] | None:
     return result.verdict, result.doubt, wrong_digits(result.pixels, truth), len(truth)
 
 
-def row(name: str, trials: list) -> str:
+def row(name: str, trials: list[Trial]) -> str:
     wrong, total = (np.array([each[column] for each in trials]) for column in (2, 3))
     return f"| {name} | {len(trials)} | {np.count_nonzero(wrong)} | {wrong.sum() / max(total.sum(), 1):.2%} |"
 

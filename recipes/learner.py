@@ -4,6 +4,7 @@ import torch
 from torch import Tensor
 
 from legibly.blocks import Block
+from legibly.blocks.checks import Array
 from legibly.network import Network
 from legibly.training import Settings, Step
 from legibly.training.guided import with_doubt
@@ -13,7 +14,7 @@ WARM_UP = 300  # steps
 _UNIT_RATE = 1e-3
 
 
-def root_loss(y, r):
+def root_loss(y: Array, r: Array) -> Array:
     """Each crop's root mean square error, scaled to pull as a squared error does on a typical crop.
 
     The square favours hopeless crops and the logarithm easy ones. A step keeps no output, so the answer
@@ -23,12 +24,12 @@ def root_loss(y, r):
     return 2 * TYPICAL_ERROR * _root(y - r[..., :1]).sum()
 
 
-def root_loss_backward(y, r, p):
+def root_loss_backward(y: Array, r: Array, p: Array) -> Array:
     error = y - r[..., :1]
     return error * (2 * TYPICAL_ERROR * p / (y.shape[1] * y.shape[2]) / _root(error))
 
 
-def _root(error):
+def _root(error: Array) -> Array:
     return ((error**2).mean(axis=(1, 2), keepdims=True) + 2e-5) ** 0.5
 
 
