@@ -18,6 +18,7 @@ from legibly.data import Blurs, Damage
 from legibly.data.blurs import Kernel, random_kernel, scaled
 from legibly.data.faults import Faults, draw_faults
 from legibly.data.store import Store
+from legibly.restore.cells import resized
 
 NO_BLURS = Blurs(gaussian=0, defocus=0, straight_shake=0, curved_shake=0, defocused_shake=0, in_focus=0)
 ANY = Damage(blurs=Blurs(defocus=0.27), partly_sharp=0.09)
@@ -97,9 +98,7 @@ class _Drawer(IterableDataset[Draws]):
         size = round(self._size * rng.uniform(1.4, 3)) if rng.random() < TINY else self._size
         top, left = corner + rng.integers(store.crop, size=2) - size // 2
         crop = store.sharp.cut(image, top, left, size, size)
-        return cv2.convertScaleAbs(
-            cv2.resize(crop, (self._size,) * 2, interpolation=cv2.INTER_AREA), alpha=255
-        )
+        return cv2.convertScaleAbs(resized(crop, (self._size, self._size)), alpha=255)
 
 
 def _told(kernel: Kernel, rng: Generator) -> Kernel:

@@ -66,7 +66,8 @@ def rounds(draws: Iterator[Draws], device: torch.device) -> Iterator[tuple[Tenso
         seen = examples.within(window)
         x = torch.cat([PREPROCESSING.encode(seen.blurred)[..., None], _guides(examples)[:, *window]], dim=3)
         weight = PHOTO_DOUBT + (1 - PHOTO_DOUBT) * seen.printed
-        label = torch.stack([seen.sharp - seen.blurred, weight, torch.zeros_like(weight)], dim=3)
+        residual = PREPROCESSING.label(seen.blurred, seen.sharp)
+        label = torch.stack([residual, weight, torch.zeros_like(weight)], dim=3)
         unanswered.append((examples, window, label[..., 2]))
         yield x, label
 

@@ -31,7 +31,7 @@ def l1_loss(x: Array, r: Array) -> Array:
 def l1_loss_backward(x: Array, r: Array, p: Array | float = 1) -> Array:
     """p sign(x − r) / (H·W). Where x = r there is no derivative, and this gives 0."""
     area = _area(x, r)
-    from array_api_compat import array_namespace  # slow to import, and deblurring never needs it
+    from array_api_compat import array_namespace  # slow to import, and no other block needs it
 
     return array_namespace(x).sign(x - r) * (p / area)
 

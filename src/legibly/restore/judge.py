@@ -34,10 +34,11 @@ class Judgement(NamedTuple):
 
 
 def judge(page: Array, sharp: Array, doubt: Array, marked: Array, least_contrast: float) -> Judgement:
-    photo = _like_a_photo(sharp, least_contrast)
+    half = cells.shrunk(sharp, 2)
+    photo = _like_a_photo(half, least_contrast, marked.shape)
     blurred = _blurred(page, sharp, marked, photo)
     # Faint print has its own low contrast to go by. A photo's faint texture must stand comparison with ink.
-    risk = _relative_doubt(sharp, doubt, least_contrast * (1 + _PHOTO_LENIENCE * photo))
+    risk = _relative_doubt(half, doubt, least_contrast * (1 + _PHOTO_LENIENCE * photo))
     # Blur spreads ink and loses none, so even a hopeless word darkens its paper more than a stain does.
     is_inked = cells.spread(cells.shrunk(page, 8), 9, marked.shape) > _STAIN * least_contrast
     risk *= is_inked | blurred
@@ -66,10 +67,10 @@ def _blurred(page: Array, sharp: Array, marked: Array, photo: Array) -> Array:
     return blurred & (np.bincount(parts.ravel())[parts] >= _WORD)
 
 
-def _relative_doubt(sharp: Array, doubt: Array, least_contrast: Array) -> Array:
-    """`Estimate.relative_doubt`, for the few words round each cell."""
+def _relative_doubt(half: Array, doubt: Array, least_contrast: Array) -> Array:
+    """`Estimate.relative_doubt`, for the few words round each cell. `half` is the answer, shrunk."""
     squares, sizes = (cells.around(_without_rim(cells.means(f, doubt)), 5) for f in (np.square, np.asarray))
-    contrast = cells.highest(cells.spread(cells.shrunk(sharp, 2), 9, cells.shrunk_shape(sharp)), 7)
+    contrast = cells.highest(cells.spread(half, 9, sizes.shape), 7)
     return squares / (sizes + 1e-9) / np.maximum(contrast, least_contrast)
 
 
@@ -81,9 +82,9 @@ def _without_rim(values: Array) -> Array:
     return values
 
 
-def _like_a_photo(sharp: Array, least_contrast: float) -> Array:
+def _like_a_photo(image: Array, least_contrast: float, grid: tuple[int, ...]) -> Array:
     """For each cell, from 0 where half the surroundings are plain paper, light or dark, to 1."""
-    image, grid, shares = cells.shrunk(sharp, 2), cells.shrunk_shape(sharp), []
+    shares = []
     for paper in cells.highest, cells.lowest:
         is_paper = cv2.absdiff(paper(image, 9), image) < _PAPER_GRAIN * least_contrast
         shares.append(cells.around(cells.resized(is_paper.astype(np.float32), grid), 5))

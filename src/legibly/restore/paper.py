@@ -39,12 +39,15 @@ def lighting(grey: Array) -> Array:
     def lid(values: Array) -> Array:
         return cv2.GaussianBlur(cells.highest(values, reach), (reach, reach), reach / 4)
 
-    return lid(light) * lid(light / lid(light))  # on a slope, the first lid lies too high
+    smooth = lid(light)
+    return smooth * lid(light / smooth)  # on a slope, the first lid lies too high
 
 
 def is_light_on_dark(grey: Array) -> bool:
+    if np.median(cells.shrunk(grey, 8)) >= 0.5:
+        return False
     signed, unsigned = _skews(grey)
-    return bool(signed.sum() > _LIGHT_PRINT * unsigned.sum() and np.median(cells.shrunk(grey, 8)) < 0.5)
+    return bool(signed.sum() > _LIGHT_PRINT * unsigned.sum())
 
 
 def _skews(grey: Array) -> tuple[Array, Array]:

@@ -58,7 +58,7 @@ def _retry(model: Model, page: Array, sharp: Array, doubt: Array, marked: Array,
     """Give each region that came out badly a kernel of its own, and improve `sharp` and `doubt` in place."""
     is_cheap = page.size <= _SMALL_PAGE and probed.relative_doubt < _ACCEPTABLE
     acceptable = CONFIDENT if is_cheap else max(_ACCEPTABLE, _WORSE * probed.relative_doubt)
-    failures = 0
+    worth_a_search, failures = max(acceptable, _ACCEPTABLE), 0
     for core, area in _pieces(marked, page.shape, _REGION):
         inner = _within(core, area)
 
@@ -67,13 +67,13 @@ def _retry(model: Model, page: Array, sharp: Array, doubt: Array, marked: Array,
             return part.expected_error / max(part.contrast, least_contrast(probed))
 
         first = Estimate(page[area][None], sharp[area][None], doubt[area][None], None)
-        if risk(first) <= acceptable:
+        if (first_risk := risk(first)) <= acceptable:
             continue
         answer = refined(model, first, rounds=3)
-        if risk(answer) > max(acceptable, _ACCEPTABLE) and failures < _PATIENCE:
+        if risk(answer) > worth_a_search and failures < _PATIENCE:
             answer = min(answer, searched(model, first.blurred), key=risk)
-            failures += risk(answer) > max(acceptable, _ACCEPTABLE)
-        if risk(answer) < risk(first):
+            failures += risk(answer) > worth_a_search
+        if risk(answer) < first_risk:
             weight = np.zeros_like(page[area])
             weight[inner] = 1
             weight = cv2.blur(weight, (9, 9))
