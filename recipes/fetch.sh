@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
-# Unpack Debian's fonts and photos into FOLDER/fonts and FOLDER/photos: recipes/fetch.sh FOLDER
-# It needs apt-get but not root. On another system, fill those two folders by hand.
+# Unpack Debian's fonts and pictures into FOLDER/fonts, FOLDER/photos and FOLDER/backgrounds:
+#     recipes/fetch.sh FOLDER
+# It needs apt-get but not root. On another system, fill those folders by hand.
 set -euo pipefail
 
 folder=$(realpath -m "${1:?Give the folder to make}")
@@ -25,8 +26,10 @@ trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
 apt-get download -qq "${fonts[@]/#/fonts-}" lomiri-wallpapers-16.04 lomiri-wallpapers-20.04
 for package in *.deb; do dpkg -x "$package" unpacked; done
+apt-get download -qq mate-backgrounds mypaint-data-extras plasma-workspace-wallpapers ukui-wallpapers
+for package in lomiri* mate* mypaint* plasma* ukui*; do dpkg -x "$package" wallpapers; done
 
-mkdir -p made/fonts made/photos
+mkdir -p made/fonts made/photos made/backgrounds
 find unpacked -type f | grep -E '\.(ttf|otf|ttc)$' | grep -vE "$unwanted" | xargs -d '\n' mv -t made/fonts
 # Shrunk, the photos are sharp to the pixel.
 python - <<'PYTHON'
@@ -40,6 +43,15 @@ for number, path in enumerate(sorted(Path("unpacked/usr/share/backgrounds").glob
         # A subfolder counts as one document, so these do not crowd the PDFs out of validation.
         (folder := Path("made/photos", str(side))).mkdir(exist_ok=True)
         photo.save(folder / f"{number}.jpg", quality=92)
+
+# One size of each wallpaper, without those that bear text or are drawn by their alpha channel.
+unwanted = "screenshot", "ubuntukylin", "GreenTraditional", "Elephants_", "Ubuntu-Mate", "MATE-Stripes", "Silk", "Spring", "Waves"
+paths = [path for path in sorted(Path("wallpapers").rglob("*.[jp][pn]g")) if not path.is_symlink()]
+pictures = {str(path).split("/contents")[0]: path for path in paths if not any(word in path.name for word in unwanted)}
+for number, path in enumerate(pictures.values()):
+    picture = Image.open(path).convert("RGB")
+    picture.thumbnail((2000, 2000))
+    picture.save(f"made/backgrounds/{number}.jpg", quality=95)
 PYTHON
 mkdir -p "$(dirname "$folder")"
 mv made "$folder"

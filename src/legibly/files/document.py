@@ -21,7 +21,9 @@ class Scan:
 
     pixels: Pixels
     put_back: Callable[[Pixels], None]
-    on_page: Callable[[Box], Box] = lambda box: box
+    on_page: Callable[[Box], Box] = lambda box: box  # from its pixels to the page's units
+    in_pixels: Callable[[Box], Box] = lambda box: box  # the inverse
+    pixel_aspect: float = 1  # a pixel's width over its height: 0.5 in a fax of 200×100 dpi
 
 
 class Document(ABC):

@@ -43,7 +43,7 @@ class ImageFile(Document):
             # A TIFF may have hundreds of pages, so they wait compressed.
             self.pages[index] = TIFF.codec.packed(new) if self.format is TIFF else new
 
-        return [Scan(scan_of(raster, page.orientation), put_back)]
+        return [Scan(scan_of(raster, page.orientation), put_back, pixel_aspect=page.pixel_aspect)]
 
     def check_fits(self, target: Format) -> None:
         if target is not self.format and self.pages[0].obstacle == ANIMATED:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from legibly.files.raster import Raster
+from legibly.files.raster import TURNS, Raster
 
 ONE_BIT = "1-bit black and white holds no blur to undo"
 ANIMATED = "animations are left as they are"
@@ -25,6 +25,12 @@ class Page:
     lossy: bool = False
     obstacle: str = ""  # why the page cannot be restored, if it cannot
     native: Any = None  # whatever else its own codec needs to write it back
+
+    @property
+    def pixel_aspect(self) -> float:
+        """A pixel's width over its height, once the page is upright."""
+        across, down = self.dpi if self.dpi and min(self.dpi) > 0 else (1, 1)
+        return across / down if TURNS[self.orientation][0] else down / across
 
     def holding(self, raster: Raster) -> "Page":
         """The same page with other pixels."""

@@ -75,16 +75,23 @@ def generate_page(
 def varied_page(seed: int, fonts: Sequence[Font] = ()) -> Page:
     """A page of any kind, font, size, script and angle. Turning may cut off the text in its corners."""
     rng = np.random.default_rng(seed)
-    kind = KINDS[rng.choice(len(KINDS), p=[share for _, share in _LAYOUTS.values()])]
     sheet = Sheet(*_SHAPE, Random(int(seed)))
-    _LAYOUTS[kind][0](sheet, _random_style(rng, fonts or built_in_fonts()))
+    kind = fill_at_random(sheet, rng, fonts)
     image, paper = sheet.image, 255
     if kind != "picture" and rng.random() < _LIGHT_ON_DARK:
         image, paper = ImageOps.invert(image), 0
     return Page(turned(image, random_angle(rng), FINENESS, paper), sheet.text, kind)
 
 
-def _random_style(rng: Generator, fonts: Sequence[Font]) -> Style:
+def fill_at_random(sheet: Sheet, rng: Generator, fonts: Sequence[Font] = ()) -> str:
+    """Draw any layout in any style, and return its kind."""
+    kind = KINDS[rng.choice(len(KINDS), p=[share for _, share in _LAYOUTS.values()])]
+    _LAYOUTS[kind][0](sheet, random_style(rng, fonts or built_in_fonts()))
+    return kind
+
+
+def random_style(rng: Generator, fonts: Sequence[Font]) -> Style:
+    """Two fonts, a size, a line spacing and a script."""
     alphabet = ""
     if rng.random() < _OTHER_ALPHABET:
         # Accents count thrice: they are the small marks most easily lost.

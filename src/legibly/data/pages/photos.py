@@ -16,9 +16,9 @@ def photo(rng: Generator, height: int, width: int) -> Image.Image:
     scene = _portraits(rng, height, width) if rng.random() < 0.2 else _dead_leaves(rng, height, width)
     values = np.asarray(scene) / 255
     # Texture comes in patches, as grass or cloth does, with smooth stretches between.
-    patches = (_clouds(rng, height, width, 2) + rng.uniform(-0.5, 1)).clip(0, 1)
-    values += rng.uniform(0, 0.1) * patches * _clouds(rng, height, width, rng.uniform(0.5, 1.2))
-    values += rng.uniform(0, 0.12) * _clouds(rng, height, width, 1.8)
+    patches = (clouds(rng, height, width, 2) + rng.uniform(-0.5, 1)).clip(0, 1)
+    values += rng.uniform(0, 0.1) * patches * clouds(rng, height, width, rng.uniform(0.5, 1.2))
+    values += rng.uniform(0, 0.12) * clouds(rng, height, width, 1.8)
     return Image.fromarray(np.rint(values.clip(0, 1) * 255).astype(np.uint8))
 
 
@@ -59,9 +59,9 @@ def _portrait() -> Image.Image:
         return image.convert("L")
 
 
-def _clouds(rng: Generator, height: int, width: int, slope: float) -> NDArray[np.float64]:
+def clouds(rng: Generator, height: int, width: int, slope: float) -> NDArray[np.float64]:
     """Noise of unit variance whose amplitude falls with frequency to the power `slope`."""
     frequency = np.hypot(fft.fftfreq(height)[:, None], fft.rfftfreq(width)).clip(min=1 / 256)
     spectrum = fft.rfft2(rng.standard_normal((height, width), dtype=np.float32)) / frequency**slope
-    clouds = fft.irfft2(spectrum, (height, width))
-    return clouds / clouds.std()
+    noise = fft.irfft2(spectrum, (height, width))
+    return noise / noise.std()

@@ -40,6 +40,7 @@ class Sheet:
         self.image = Image.new("L", (width * FINENESS, height * FINENESS), 255)
         self._draw = ImageDraw.Draw(self.image)
         self._lines: dict[float, list[str]] = {}
+        self.written: list[tuple[Box, float]] = []  # where each piece of text lies, and its font's size
 
     @property
     def text(self) -> str:
@@ -57,6 +58,9 @@ class Sheet:
         ):
             return
         self._lines.setdefault(baseline, []).append(text)
+        if any(map(str.isalnum, text)):
+            box = x, baseline - 0.8 * pen.size, x + pen.width(text), baseline + 0.2 * pen.size
+            self.written.append((box, pen.size))
         x, y = x * FINENESS, baseline * FINENESS
         for character in text:
             mask, left, top, advance = _glyph(pen.font, pen.size, character)

@@ -74,13 +74,15 @@ class PdfFile(Document):
             encoded = encoding.replacements(rasters, [placement.image for placement in placements])
             self.restored[index] += zip(placements, encoded, strict=True)
 
-        def on_page(box: Box) -> Box:
-            corners = (
-                np.reshape(box, (2, 2)) / mosaic.size * np.subtract(mosaic.end, mosaic.start) + mosaic.start
-            )
-            return tuple(corners.round().astype(int).ravel().tolist())
+        pixel_size = np.subtract(mosaic.end, mosaic.start) / mosaic.size  # in points
 
-        return Scan(whole, put_back, on_page)
+        def on_page(box: Box) -> Box:
+            return _rounded(np.reshape(box, (2, 2)) * pixel_size + mosaic.start)
+
+        def in_pixels(box: Box) -> Box:
+            return _rounded((np.reshape(box, (2, 2)) - mosaic.start) / pixel_size)
+
+        return Scan(whole, put_back, on_page, in_pixels, float(pixel_size[0] / pixel_size[1]))
 
     def check_fits(self, target: Format) -> None:
         if target is not PDF:
@@ -134,6 +136,10 @@ class PdfFile(Document):
 
 def set_xmp(pdf: pikepdf.Pdf, xmp: bytes) -> None:
     pdf.Root.Metadata = pdf.make_stream(xmp, Type=Name.Metadata, Subtype=Name.XML)
+
+
+def _rounded(corners: Pixels) -> Box:
+    return tuple(corners.round().astype(int).ravel().tolist())
 
 
 def _unlocked(file: BinaryIO, name: object, password: str) -> tuple[pikepdf.Pdf, str]:
