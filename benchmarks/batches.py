@@ -21,7 +21,7 @@ import pikepdf
 from PIL import Image, ImageDraw, ImageFilter, ImageFont
 
 from legibly.network import load
-from legibly.restore import restore
+from legibly.restore import restore, restorer_for
 
 A4 = 8.27, 11.69  # inches
 DISTINCT = 5  # pages that are drawn; the rest repeat them
@@ -81,10 +81,11 @@ def bare_loop(pages, encode, model):
         return result
 
     decode = imagecodecs.png_decode if encode is encode_png else imagecodecs.jpeg8_decode
-    restore(decode(pages[0]), model)  # warm
+    restorer = restorer_for(model)
+    restore(decode(pages[0]), restorer)  # warm
     for data in pages:
-        restored = timed("network", restore, timed("decoding", decode, data), model)
-        timed("encoding", encode, restored.pixels)
+        restored = timed("network", restore, timed("decoding", decode, data), restorer)
+        timed("encoding", encode, restored.image)
     return seconds
 
 

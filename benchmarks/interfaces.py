@@ -23,7 +23,7 @@ from PIL import Image
 
 import legibly
 from benchmarks.batches import A4, blurred_page, encode_jpeg, write_scan
-from benchmarks.processes import LEGIBLY, measure
+from benchmarks.commands import LEGIBLY, measure
 from legibly import jobs
 from legibly.data.build import from_pages
 from legibly.network import table

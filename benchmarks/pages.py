@@ -13,8 +13,8 @@ import numpy as np
 from PIL import Image
 
 import legibly
+from benchmarks.commands import LEGIBLY, measure
 from benchmarks.peers import onnx_runtime
-from benchmarks.processes import LEGIBLY, measure
 from benchmarks.timing import milliseconds
 from legibly.data import generate_page
 from legibly.data.blurs import disc

@@ -58,7 +58,7 @@ def trial(model: Model, seed: int) -> Trial | None:
     sharp = torch.from_numpy(np.pad(page.pixels, MARGIN, "edge") / np.float32(255))
     damaged = damage(sharp[None, ..., None], rng, DAMAGE).damaged[0, ..., 0].numpy()
     result = restore((damaged * 255).round().astype(np.uint8), model, Settings(guess=True))
-    return result.verdict, result.doubt, wrong_digits(result.pixels, truth), len(truth)
+    return result.verdict, result.doubt, wrong_digits(result.image, truth), len(truth)
 
 
 def row(name: str, trials: list[Trial]) -> str:

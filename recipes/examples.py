@@ -14,12 +14,11 @@ from torch import Tensor
 from torch.nn import functional
 
 from legibly.data.damage import inflict
-from legibly.network import Preprocessing
+from legibly.network.guided import PREPROCESSING
 from legibly.restore.deconvolution import Blur, fit_kernels, with_noise
 from legibly.restore.estimates import guides_for
 from recipes.draws import Draws
 
-PREPROCESSING = Preprocessing(predicts="residual", restores=True)
 FRESH, AGAIN = 10, 6  # batches in a round
 BLIND = 0.42  # of the fresh examples
 RIM = 24  # round what the network sees, so that guides are mostly as they are in the middle of a page

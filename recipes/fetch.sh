@@ -28,12 +28,16 @@ apt-get download -qq "${fonts[@]/#/fonts-}" lomiri-wallpapers-16.04 lomiri-wallp
 for package in *.deb; do dpkg -x "$package" unpacked; done
 apt-get download -qq mate-backgrounds mypaint-data-extras plasma-workspace-wallpapers ukui-wallpapers
 for package in lomiri* mate* mypaint* plasma* ukui*; do dpkg -x "$package" wallpapers; done
+apt-get download -qq tuxpaint-stamps-default
+dpkg -x tuxpaint* objects
 
 mkdir -p made/fonts made/photos made/backgrounds
 find unpacked -type f | grep -E '\.(ttf|otf|ttc)$' | grep -vE "$unwanted" | xargs -d '\n' mv -t made/fonts
 # Shrunk, the photos are sharp to the pixel.
 python - <<'PYTHON'
 from pathlib import Path
+from random import Random
+
 from PIL import Image
 
 for number, path in enumerate(sorted(Path("unpacked/usr/share/backgrounds").glob("*.jpg"))):
@@ -52,6 +56,17 @@ for number, path in enumerate(pictures.values()):
     picture = Image.open(path).convert("RGB")
     picture.thumbnail((2000, 2000))
     picture.save(f"made/backgrounds/{number}.jpg", quality=95)
+
+# Wallpapers show few everyday things, so some are strewn with cut-out photos of them.
+kinds = "animals", "clothes", "food", "hobbies", "household", "people", "plants", "vehicles"
+objects = sorted(path for kind in kinds for path in Path("objects/usr/share/tuxpaint/stamps", kind).rglob("*.png"))
+rng = Random(0)
+for number in range(70):
+    picture = Image.open(f"made/backgrounds/{rng.randrange(len(pictures))}.jpg").resize((1400, 1400))
+    for path in rng.sample(objects, rng.randint(20, 120)):
+        thing = Image.open(path).convert("RGBA").rotate(rng.choice([0, rng.gauss(0, 30)]), Image.BICUBIC, expand=True)
+        picture.paste(thing, (rng.randint(-100, 1300), rng.randint(-100, 1300)), thing)
+    picture.save(f"made/backgrounds/objects-{number}.jpg", quality=95)
 PYTHON
 mkdir -p "$(dirname "$folder")"
 mv made "$folder"

@@ -22,17 +22,17 @@ from legibly.cli.models import open_model
 from legibly.data import Blurs, Damage, open_dataset
 from legibly.data.damage import MARGIN, damage
 from legibly.data.store import read_store
-from legibly.network import Model, Network, save, thread_count, unet
-from legibly.network.model import GUIDES
+from legibly.network import GuidedModel, Model, Network, save, thread_count, unet
+from legibly.network.guided import GUIDES
 from legibly.pytorch.devices import find_device
 from legibly.pytorch.placement import on_device
 from legibly.restore.deconvolution import with_noise
-from legibly.restore.estimates import estimate
+from legibly.restore.estimates import Patch, Solver
 from legibly.training import single_threaded_torch
 from legibly.training.guided import answers
 from legibly.training.scores import psnr
 from recipes.draws import drawn
-from recipes.examples import FRESH, PREPROCESSING, RIM, rounds
+from recipes.examples import FRESH, RIM, rounds
 from recipes.learner import CudaLearner, Learner
 
 SIZES = {"shipped": {"levels": ((64, 2, 2), (128, 2, 2), (128, 4, 0))}, "quick": {}}
@@ -46,7 +46,7 @@ def first_network(options: argparse.Namespace) -> Network:
     return unet(1 + GUIDES, outputs=2, leak=LEAK, **SIZES[options.size])
 
 
-def validate(model: Model, dataset: Path) -> dict[str, float]:
+def validate(model: GuidedModel, dataset: Path) -> dict[str, float]:
     """PSNR on held-out crops, for round blurs and long shakes: blind, told the kernel, and finding it."""
     pages = open_dataset(dataset).validation
     crops = pages.sharp_crops(np.arange(len(pages))[::32], 0, 256 + 2 * MARGIN)
@@ -58,11 +58,10 @@ def validate(model: Model, dataset: Path) -> dict[str, float]:
     for kind, blurs in kinds.items():
         pairs = damage(crops, np.random.default_rng(1), Damage(blurs=blurs, undamaged=0))
         blurred, sharp = pairs.damaged.numpy()[..., 0], pairs.sharp.numpy()[..., 0]
+        told = Solver(model).estimate(Patch(blurred), with_noise(blurred, sharp, pairs.kernels.numpy()))
         results = {
             "blind": model(blurred[..., None]).clip(0, 1),
-            "told": estimate(model, blurred, with_noise(blurred, sharp, pairs.kernels.numpy())).sharp[
-                ..., None
-            ],
+            "told": told.sharp[..., None],
             "found": answers(model, blurred[..., None]),
         }
         for way, result in results.items():
@@ -110,7 +109,7 @@ def train(options: argparse.Namespace) -> None:
     kind = CudaLearner if device.type == "cuda" else Learner
     learner = kind(first_network(options), device, options.batch)
     for figures in learning(learner, rounds(draws, device), options.rate, options.minutes):
-        model = Model(learner.step.network(), PREPROCESSING)
+        model = GuidedModel(learner.step.network())
         record(options.run, model, figures | validate(on_device(model, options.device), datasets[0]))
 
 

@@ -4,17 +4,18 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from legibly.jobs import deblur, deblur_file
+    from legibly.jobs import deblur, deblur_file, examine
     from legibly.network import load, set_threads
     from legibly.training import train
 
 __version__ = "0.1.0"
-__all__ = ["deblur", "deblur_file", "load", "set_threads", "train"]
+__all__ = ["deblur", "deblur_file", "examine", "load", "set_threads", "train"]
 
 # Imported on first use, so that `--help` is quick and deblurring never loads PyTorch.
 _HOMES = {
     "deblur": "jobs",
     "deblur_file": "jobs",
+    "examine": "jobs",
     "load": "network",
     "set_threads": "network",
     "train": "training",

@@ -32,6 +32,10 @@ class OutputError(LegiblyError):
     """A result that cannot be written, or would replace something that must stay."""
 
 
+class CancelledError(LegiblyError):
+    """Work that stopped because its caller asked it to."""
+
+
 class TrainingError(LegiblyError):
     """A training run that cannot go on."""
 

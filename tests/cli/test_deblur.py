@@ -85,7 +85,7 @@ def test_a_png_needs_no_library_of_another_format(deblur, tmp_path):
         "PIL",
         "pikepdf",
         "pypdfium2",
-        "pi_heif",
+        "pillow_heif",
         "tifffile",
         "rich",
         "cv2",

@@ -5,7 +5,7 @@ import pytest
 
 from legibly.jobs import batch, single
 from legibly.network import Model, chain
-from legibly.restore import Restored, Verdict
+from legibly.restore import Result, Verdict
 from tests.files.samples import marked
 
 
@@ -26,13 +26,19 @@ def restored(monkeypatch):
     """The pages that reach a fake network. It marks each, but finds blank ones sharp and black hopeless."""
     pages = []
 
-    def restore(pixels, model, settings):
+    def restore(pixels, *_):
         pages.append(pixels)
         if not pixels.any():
-            return Restored(pixels, Verdict.UNRELIABLE, changed=False, unreliable=((1, 2, 3, 4),))
+            return Result(
+                pixels,
+                Verdict.UNRELIABLE,
+                changed=False,
+                unreliable=((1, 2, 3, 4),),
+                reason="too blurred to trust",
+            )
         if pixels.min() == pixels.max():
-            return Restored(pixels, Verdict.SHARP, changed=False)
-        return Restored(marked(pixels), Verdict.RESTORED, changed=True)
+            return Result(pixels, Verdict.SHARP, changed=False)
+        return Result(marked(pixels), Verdict.RESTORED, changed=True)
 
     monkeypatch.setattr(batch, "restore", restore)
     monkeypatch.setattr(single, "restore", restore)

@@ -9,7 +9,7 @@ from PIL import Image
 from legibly import __version__, load
 from legibly.files.codecs import png
 from legibly.jobs import Options, batch, plan, run
-from legibly.restore import Restored, Settings, Verdict, restore
+from legibly.restore import Result, Settings, Verdict, restore
 from tests.files.samples import add_page, contents, exiftool, image_stream, text_page, write_pages, write_scan
 from tests.jobs.fakes import sharpening_model
 
@@ -49,7 +49,7 @@ def test_a_page_that_breaks_the_restoration_does_not_end_the_batch(tmp_path, mod
     def fussy(pixels, *_):
         if pixels.min() == 255:
             raise RuntimeError("Failed to allocate")
-        return Restored(pixels, Verdict.SHARP, changed=False)
+        return Result(pixels, Verdict.SHARP, changed=False)
 
     monkeypatch.setattr(batch, "restore", fussy)
     results = deblur(write_pages(tmp_path / "in", "blank.png", "z.png"), tmp_path / "out", model)
@@ -177,7 +177,7 @@ def test_a_file_is_written_while_the_network_works_on_the_next(tmp_path, model, 
 
     def restore(pixels, *_):
         overlaps.append(len(overlaps) != 1 or written.wait(30))
-        return Restored(pixels, Verdict.RESTORED, changed=True)
+        return Result(pixels, Verdict.RESTORED, changed=True)
 
     monkeypatch.setattr(batch, "restore", restore)
     deblur(write_pages(tmp_path / "in", "a.png", "b.png"), tmp_path / "out", model)

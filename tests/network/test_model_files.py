@@ -7,7 +7,18 @@ from safetensors.numpy import load_file, save_file
 
 from legibly.blocks import Block
 from legibly.errors import InputError
-from legibly.network import Layer, Model, Network, Preprocessing, large, layers, load, save, small
+from legibly.network import (
+    GuidedModel,
+    Layer,
+    Model,
+    Network,
+    Preprocessing,
+    large,
+    layers,
+    load,
+    save,
+    small,
+)
 
 X = np.linspace(0, 1, 99, dtype=np.float32).reshape(1, 9, 11, 1)
 
@@ -127,6 +138,6 @@ def test_a_model_that_would_not_come_back_is_not_saved(path, parts, message):
 
 
 def test_a_model_for_pages_must_take_guides_and_give_its_doubt(path):
-    save(Model(small(3), Preprocessing(predicts="residual", restores=True)), path)
+    save(GuidedModel(small(3)), path)
     with pytest.raises(InputError, match="reads 3 channels and writes 2"):
         load(path)

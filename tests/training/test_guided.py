@@ -8,7 +8,7 @@ import torch
 import legibly
 from legibly.blocks import L2_LOSS, Block
 from legibly.data.build import from_pages
-from legibly.network import Model, chain
+from legibly.network import GuidedModel, chain
 from legibly.pytorch.export import export
 from legibly.training import Settings, Step
 from legibly.training.guided import with_doubt
@@ -55,8 +55,8 @@ def test_the_shipped_model_is_fine_tuned_and_still_restores(pages, tmp_path):
     start, epochs = legibly.load(), []
     legibly.train(start, pages, run=tmp_path, epochs=1, epoch_size=8, batch_size=4, on_epoch=epochs.append)
     tuned = legibly.load(tmp_path / "last.safetensors")
-    assert tuned.preprocessing.restores
-    assert tuned.digest != Model(start.network, start.preprocessing).digest
+    assert isinstance(tuned, GuidedModel)
+    assert tuned.digest != start.digest
     assert tuned.quick is None  # it has not learnt what the other has
     assert epochs[1].val_psnr == pytest.approx(epochs[0].val_psnr, abs=1)
     assert epochs[0].val_psnr > epochs[0].input_psnr

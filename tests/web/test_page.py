@@ -11,7 +11,7 @@ import pytest
 from PIL import Image
 
 from legibly.jobs import batch
-from legibly.restore import Restored, Verdict
+from legibly.restore import Result, Verdict
 from tests.files.samples import add_page, image_stream, marked, text_page, write_scan
 from tests.web.serving import PATIENCE, encoded, eventually, pixels
 
@@ -145,9 +145,7 @@ def test_the_slider_reveals_and_both_sides_move_together(visit):
 
 def test_unreliable_regions_are_outlined_where_they_are(visit, monkeypatch):
     box = 24, 16, 72, 32
-    monkeypatch.setattr(
-        batch, "restore", lambda given, *_: Restored(given, Verdict.UNRELIABLE, False, (box,))
-    )
+    monkeypatch.setattr(batch, "restore", lambda given, *_: Result(given, Verdict.UNRELIABLE, False, (box,)))
     with pikepdf.new() as pdf:  # a scan of two pixels a point
         add_page(pdf, "q 48 0 0 32 0 0 cm /Scan Do Q", (48, 32), Scan=image_stream(pdf, text_page()))
         pdf.save(scan := io.BytesIO())

@@ -32,6 +32,13 @@ def deblur(
     guess: Annotated[
         bool, typer.Option("--guess", help="Draw the guess even where it is unreliable.")
     ] = False,
+    region: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="LEFT,TOP,RIGHT,BOTTOM",
+            help="Restore only this box, in pixels, or in points in a PDF. It can be given several times.",
+        ),
+    ] = None,
     pages: Annotated[str | None, typer.Option(help="Restore only these pages, such as 1-3,7.")] = None,
     password: Annotated[str, typer.Option(envvar="LEGIBLY_PASSWORD", help="For encrypted PDFs.")] = "",
     void_signatures: Annotated[
@@ -53,12 +60,12 @@ def deblur(
     Exits with 0 if all went well, 1 if a file or page failed, and 2 if the work could not start.
     """
     from legibly import jobs, network
+    from legibly.jobs.options import parse_region
     from legibly.jobs.planning import PIPE
     from legibly.restore import Settings, Verdict
 
-    options = jobs.Options(
-        Settings(clean=clean, guess=guess), pages, password, overwrite, void_signatures, check
-    )
+    settings = Settings(clean, guess, tuple(map(parse_region, region or ())))
+    options = jobs.Options(settings, pages, password, overwrite, void_signatures, check)
     if output is None and inputs == [PIPE]:
         output = PIPE
     if output == PIPE and not check and (as_json or sys.stdout.isatty()):
@@ -66,7 +73,7 @@ def deblur(
     network.set_threads(threads)
 
     verdicts: Counter[str] = Counter()
-    files, earlier, done = 0, 0, 0.0
+    files, earlier, done = 0, 0, 0
     with ExitStack() as stack:
         if PIPE in (*inputs, output):
             from legibly.jobs.pipes import piped
@@ -87,10 +94,13 @@ def deblur(
 
         def on_page(task: "Task", number: int, count: int) -> None:
             nonlocal done
-            done += 1 / count
-            show(done, description=task.input.name)
+            done += number == count
+            show(done + number % count / count, description=task.input.name)
 
-        for result in jobs.run(work.tasks, loaded, options, on_page):
+        def on_progress(task: "Task", share: float) -> None:
+            show(done + share, description=task.input.name)
+
+        for result in jobs.run(work.tasks, loaded, options, on_page, on_progress=on_progress):
             files, earlier = files + 1, earlier + result.earlier
             verdicts.update(page.verdict for page in result.pages)
             _tell(result, as_json)
@@ -133,8 +143,8 @@ def _notes(result: "FileResult") -> list[str]:
     pages: dict[str, list[str]] = {}
     for page in result.pages:
         count = len(page.unreliable)
-        boxes = ", ".join(map(str, page.unreliable)) if count <= 3 else f"{count} regions, which --json lists"
-        if note := page.reason or (boxes and f"too blurred to trust in {boxes}"):
+        boxes = ", ".join(map(str, page.unreliable)) if count <= 3 else f"{count} boxes, which --json lists"
+        if note := page.reason + f", in {boxes}" * bool(count):
             pages.setdefault(note, []).append(str(page.page))
     if len(result.pages) == 1:
         return list(pages)

@@ -18,7 +18,7 @@ def export(
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the output if it exists.")] = False,
 ) -> None:
     """Write a model as ONNX, for N×C×H×W float32 in 0..1 of any size, or a .mat as a model file."""
-    from legibly.network import save
+    from legibly.network import GuidedModel, save
 
     suffix = output.suffix.lower()
     if suffix not in (".onnx", ".safetensors"):
@@ -33,5 +33,5 @@ def export(
         from legibly.pytorch.export import export as write_onnx
 
     write_onnx(loaded, output)
-    if loaded.preprocessing.restores:
+    if isinstance(loaded, GuidedModel):
         print("The file has the blind network alone, not the steps that `deblur` adds.", file=sys.stderr)

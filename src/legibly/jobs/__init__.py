@@ -4,6 +4,6 @@ from legibly.jobs.batch import run
 from legibly.jobs.options import Options
 from legibly.jobs.planning import Task, plan
 from legibly.jobs.results import FileResult, PageResult
-from legibly.jobs.single import deblur, deblur_file
+from legibly.jobs.single import deblur, deblur_file, examine
 
-__all__ = ["FileResult", "Options", "PageResult", "Task", "deblur", "deblur_file", "plan", "run"]
+__all__ = ["FileResult", "Options", "PageResult", "Task", "deblur", "deblur_file", "examine", "plan", "run"]

@@ -2,17 +2,19 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 
-from legibly.errors import InputError, LegiblyError
+from legibly.errors import CancelledError, InputError, LegiblyError
 from legibly.jobs.file_job import FileJob, Step
 from legibly.jobs.options import Options
 from legibly.jobs.planning import Task
 from legibly.jobs.provenance import Records
 from legibly.jobs.results import FileResult
 from legibly.network import Model
-from legibly.restore import Restored, restore
+from legibly.restore import PageRestorer, Progress, Result, restore, restorer_for
 
 OnPage = Callable[[Task, int, int], object]
+OnProgress = Callable[[Task, float], object]
 
 
 def run(
@@ -21,18 +23,20 @@ def run(
     options: Options,
     on_page: OnPage = lambda task, number, count: None,
     cancelled: Callable[[], bool] = lambda: False,
+    on_progress: OnProgress = lambda task, share: None,
 ) -> Iterator[FileResult]:
     """Yield each file's result, in order. A file that fails does not stop the others.
 
-    `on_page(task, number, count)` is called as each page leaves the network, and `cancelled()` before
-    each goes in. A cancelled or interrupted run writes nothing of the file it was in.
+    `on_page(task, number, count)` is called as each page leaves the network, and
+    `on_progress(task, share)` as the share of the file that is done rises to 1. `cancelled()` is asked many
+    times a second, from any thread. A cancelled or interrupted run writes nothing of the file it was in.
     """
-    records = Records(options.password)
+    records, restorer = Records(options.password), restorer_for(model)
     unfinished: list[FileJob] = []
 
     def read() -> Iterator[Step]:
         for task in tasks:
-            job = FileJob(task, model.digest, options, records)
+            job = FileJob(task, restorer.digest, options, records)
             unfinished[:] = [*unfinished[-1:], job]  # reading is at most one file ahead of writing
             yield from job.steps()
 
@@ -44,7 +48,11 @@ def run(
             reading = files.submit(next, steps, None)
             while (step := reading.result()) and not cancelled():
                 reading = files.submit(next, steps, None)
-                outcome = _restore(step, model, options)
+                whole_file = Progress(partial(on_progress, step.job.task), cancelled)
+                progress = whole_file.part((step.number - 1) / step.count, step.number / step.count)
+                outcome = _restore(step, restorer, options, progress)
+                if isinstance(outcome, CancelledError):
+                    break
                 written, writing = writing, files.submit(step.job.take_back, step, outcome)
                 if written and (result := written.result()):
                     yield result
@@ -56,9 +64,15 @@ def run(
             job.close()
 
 
-def _restore(step: Step, model: Model, options: Options) -> list[Restored] | LegiblyError:
+def _restore(
+    step: Step, restorer: PageRestorer, options: Options, progress: Progress
+) -> list[Result] | LegiblyError:
+    parts = progress.split([scan.pixels.size for scan in step.scans])
     try:
-        return [restore(scan.pixels, model, options.settings) for scan in step.scans]
+        return [
+            restore(scan.pixels, restorer, options.settings_for(scan), part, scan.pixel_aspect)
+            for scan, part in zip(step.scans, parts, strict=True)
+        ]
     except LegiblyError as error:
         return error
     except MemoryError:

@@ -18,7 +18,7 @@ from legibly.jobs.options import Options
 from legibly.jobs.planning import PIPE, Task
 from legibly.jobs.provenance import Provenance, Records
 from legibly.jobs.results import FileResult, PageResult
-from legibly.restore import Restored, Verdict
+from legibly.restore import Result, Verdict
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class FileJob:
         self.name = "Standard input" if task.shown_input == PIPE else self.input
         self.resources = ExitStack()
         self.pages: dict[int, PageResult] = {}
-        self.changed = False
+        self.examined = self.changed = False
         self.result: FileResult | None = None
 
     def steps(self) -> Iterator[Step]:
@@ -55,7 +55,7 @@ class FileJob:
         for number in range(1, count + 1):
             yield Step(self, number, count, () if self.result else self._read(number))
 
-    def take_back(self, step: Step, outcome: Sequence[Restored] | LegiblyError) -> FileResult | None:
+    def take_back(self, step: Step, outcome: Sequence[Result] | LegiblyError) -> FileResult | None:
         """Put a page's pixels back. After the last page, write the file and give its result."""
         try:
             if isinstance(outcome, LegiblyError):
@@ -121,21 +121,24 @@ class FileJob:
             self.pages[number] = PageResult(number, Verdict.FAILED, str(error))
         return ()
 
-    def _put_back(self, step: Step, restored: Sequence[Restored]) -> None:
+    def _put_back(self, step: Step, restored: Sequence[Result]) -> None:
         pairs = list(zip(step.scans, restored, strict=True))
         boxes = tuple(scan.on_page(box) for scan, each in pairs for box in each.unreliable)
         verdict = Verdict.worst(each.verdict for each in restored)
-        reason = "too small to hold a letter" if verdict is Verdict.SKIPPED else ""
+        reason = next(each.reason for each in restored if each.verdict is verdict)
+        if verdict is Verdict.UNRELIABLE and len(restored) > 1:  # each reason speaks of one picture alone
+            reason = "some of the text is too blurred to trust"
         self.pages[step.number] = PageResult(step.number, verdict, reason, boxes)
+        self.examined = True
         for scan, each in pairs:
-            if each.changed and each.verdict is not Verdict.SKIPPED and not self.options.check:
-                scan.put_back(each.pixels)
+            if each.changed and not self.options.check:
+                scan.put_back(each.image)
                 self.changed = True
 
     def _finish(self) -> FileResult:
         result = FileResult(self.input, None, tuple(page for _, page in sorted(self.pages.items())))
         failures = [page.reason for page in result.pages if page.verdict is Verdict.FAILED]
-        if failures and all(page.reason for page in result.pages):  # no page was examined
+        if failures and not self.examined:
             raise InputError(failures[0])
         if self.options.check:
             return result
@@ -155,7 +158,9 @@ class FileJob:
                 with temporary.open("w+b") as file:
                     self.document.save(file, self.target, made.stamp(self.document.xmp))
             else:
-                shutil.copyfile(source, temporary)
+                # Not `copyfile`, which takes two files for one on drives without inode numbers.
+                with source.open("rb") as original, temporary.open("wb") as copy:
+                    shutil.copyfileobj(original, copy)
             if os.path.lexists(output) and not self.options.overwrite:
                 raise OutputError(f"{output} has appeared meanwhile. Pass --overwrite.")
             if not (rewritten and "xmp" in self.target.holds and not self.document.encrypted):

@@ -1,10 +1,11 @@
 """What the user can ask of a job."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from legibly.errors import InputError
-from legibly.restore import Settings
+from legibly.files.document import Scan
+from legibly.restore import Box, Settings, as_regions
 
 _RANGE = re.compile(r"([0-9]{1,9})?\s*(?:([-–])\s*([0-9]{1,9})?)?")
 _LAST = 10**9
@@ -36,14 +37,29 @@ class Options:
                 merged.append(new)
         return merged
 
+    def settings_for(self, scan: Scan) -> Settings:
+        """The settings, with their regions in the pixels of `scan`."""
+        boxes = map(scan.in_pixels, self.settings.regions)
+        # A region smaller than a pixel still takes one.
+        regions = tuple((x, y, max(right, x + 1), max(bottom, y + 1)) for x, y, right, bottom in boxes)
+        return replace(self.settings, regions=regions)
+
     def as_text(self) -> str:
         """The options that shape an output. Two runs that agree in these give the same file."""
         ranges = ",".join(
             f"{pages.start}-{'' if pages[-1] == _LAST else pages[-1]}" for pages in self.page_ranges()
         )
-        return " ".join(
-            f"{name}={value}" for name, value in (vars(self.settings) | {"pages": ranges}).items()
-        )
+        given = vars(self.settings) | {"pages": ranges}
+        return " ".join(f"{name}={value}" for name, value in given.items() if value != ())
+
+
+def parse_region(text: str) -> Box:
+    """A box from text such as `10,20,300,80`, or `[10, 20, 300, 80]` as `--json` prints it."""
+    try:
+        left, top, right, bottom = (round(float(edge)) for edge in text.strip("[]() \r\n\t").split(","))
+    except (ValueError, OverflowError):
+        raise InputError(f"{text!r} is no region. Write LEFT,TOP,RIGHT,BOTTOM, like 10,20,300,80.") from None
+    return as_regions([(left, top, right, bottom)])[0]
 
 
 def _page_range(text: str) -> range:

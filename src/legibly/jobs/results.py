@@ -13,7 +13,7 @@ from legibly.restore import Verdict
 class PageResult:
     page: int | None  # from 1; None for a file that failed as a whole
     verdict: Verdict
-    reason: str = ""  # why it was skipped, or failed
+    reason: str = ""  # why it was skipped or failed, or how much of it is unreliable
     unreliable: tuple[Box, ...] = ()  # upright, in pixels; in a PDF, in points from the top left
 
 

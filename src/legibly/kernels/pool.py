@@ -3,8 +3,10 @@
 import functools
 import math
 import os
-from collections.abc import Callable, Sequence
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import suppress
 from numbers import Integral
 from pathlib import Path
 from typing import TypeVar
@@ -14,6 +16,7 @@ import numpy as np
 from legibly.errors import InputError
 
 T = TypeVar("T")
+Item = TypeVar("Item")
 _QUOTA = Path("/sys/fs/cgroup/cpu.max")  # where a container finds its limit, as in `docker run --cpus`
 _chosen: int | None = None
 
@@ -75,6 +78,29 @@ def in_parallel(task: Callable[[int], T], count: int) -> list[T]:
         # Even after Ctrl-C, no worker may still be writing to the caller's arrays.
         if running := [f for f in futures if not f.done() and not f.cancel()]:
             wait(running)
+
+
+def parallel_map(task: Callable[[Item], T], items: Sequence[Item], threads: int | None = None) -> list[T]:
+    """`task` for each item, in order. Each thread takes the next item when it is free."""
+    results: dict[int, T] = {}
+    waiting = deque(enumerate(items))
+
+    def work(_: int) -> None:
+        try:
+            for number, item in _draining(waiting):
+                results[number] = task(item)
+        finally:
+            waiting.clear()  # after an error, the others stop too
+
+    in_parallel(work, max(min(threads or thread_count(), len(items)), 1))
+    return [results[number] for number in range(len(items))]
+
+
+def _draining(queue: deque[T]) -> Iterator[T]:
+    """Take from a queue that threads share, until it is empty."""
+    with suppress(IndexError):
+        while True:
+            yield queue.popleft()
 
 
 def in_slices(task: Callable[..., object], arrays: Sequence[np.ndarray]) -> None:

@@ -6,6 +6,7 @@ from legibly.network.architectures import ARCHITECTURES, chain, large, small, un
 from legibly.network.evaluation import Evaluation, evaluate
 from legibly.network.gradients import Gradients
 from legibly.network.graph import Layer, Network
+from legibly.network.guided import GuidedModel
 from legibly.network.model import Model, Preprocessing
 from legibly.network.storage import load, save
 
@@ -13,6 +14,7 @@ __all__ = [
     "ARCHITECTURES",
     "Evaluation",
     "Gradients",
+    "GuidedModel",
     "Layer",
     "Model",
     "Network",

@@ -5,7 +5,7 @@ import hashlib
 import json
 import math
 from dataclasses import dataclass
-from typing import Any, Literal, TypeVar, get_args
+from typing import Any, Literal, Self, TypeVar, get_args
 
 import numpy as np
 
@@ -15,7 +15,6 @@ from legibly.network.geometry import input_channels
 from legibly.network.graph import Network
 from legibly.network.runner import Runner
 
-GUIDES = 2  # channels beside the image, for a model that restores pages
 Prediction = Literal["image", "residual", "noise"]
 Tensor = TypeVar("Tensor", bound=Any)  # a NumPy array or a PyTorch tensor
 
@@ -26,9 +25,6 @@ class Preprocessing:
 
     value_range: tuple[float, float] = (-1, 0)  # black and white; with white at 0, zero padding is paper
     predicts: Prediction = "image"  # or what to add to the input (residual), or to take from it (noise)
-    # Whether pages go through all of `legibly.restore`. The network then reads a grey image and its
-    # guides, and writes a residual and its doubt: the error that it expects in each pixel.
-    restores: bool = False
 
     def __post_init__(self) -> None:
         if len(self.value_range) != 2 or not math.isfinite(self._scale) or not self._scale:
@@ -37,10 +33,6 @@ class Preprocessing:
             )
         if self.predicts not in get_args(Prediction):
             raise InputError(f"predicts must be 'image', 'residual' or 'noise', not {self.predicts!r}.")
-        if self.restores and (self.predicts, self._scale) != ("residual", 1):
-            raise InputError(
-                "A model that restores pages predicts a residual, and its value range is 1 wide."
-            )
 
     @property
     def _scale(self) -> float:
@@ -76,42 +68,34 @@ class Model:
     """`model(x)` takes and gives N×H×W×C float32, with black at 0 and white at 1. It does not clip.
 
     A model has its own read-only copy of the weights, without the loss. Threads may share it.
-    `quick` is a lighter model that `restore` gives easy work to. It is neither saved nor in the digest.
     """
 
-    def __init__(
-        self, network: Network, preprocessing: Preprocessing | None = None, quick: "Model | None" = None
-    ) -> None:
-        self.quick = quick
+    restores = False  # as a model file records it: True for a `GuidedModel`
+
+    def __init__(self, network: Network, preprocessing: Preprocessing | None = None) -> None:
         self.network = network.without_loss().copy()
         self.preprocessing = preprocessing or Preprocessing()
         for array in self.network.weights.values():
             array.flags.writeable = False
-        self.channels = 1 if self.preprocessing.restores else input_channels(self.network)
+        self.channels = input_channels(self.network)
         self._runner = Runner(self.network)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Model, (self.network, self.preprocessing, self.quick)  # a copy compiles passes of its own
+        return Model, (self.network, self.preprocessing)  # a copy compiles passes of its own
+
+    def with_network(self, network: Network) -> Self:
+        """A model of the same kind and preprocessing, with other layers or weights."""
+        return type(self)(network, self.preprocessing)
 
     def __call__(self, x: Array) -> Array:
         require_images(x=x)
         require_finite(x=x)
         if x.shape[3] != self.channels and self.network.has_geometry:
             raise InputError(f"This model takes N×H×W×{self.channels}, not {describe_shape(x.shape)}.")
-        x = x.astype(np.float32, copy=False)
-        if self.preprocessing.restores:
-            return self.guided(x[..., 0])[0][..., None]
+        return self._apply(x.astype(np.float32, copy=False))
+
+    def _apply(self, x: Array) -> Array:
         return self._runner(x, self.preprocessing.encode, self.preprocessing.decode)
-
-    def guided(self, images: Array, guides: Array | None = None) -> tuple[Array, Array]:
-        """For a model that restores pages: N×H×W images and N×H×W×2 guides, to sharp images and doubt.
-
-        Without guides the network works blind.
-        """
-        x = np.empty((*images.shape, 1 + GUIDES), np.float32)
-        x[..., 0], x[..., 1:] = self.preprocessing.encode(images), 0 if guides is None else guides
-        y = self._runner(x, lambda tile: tile, lambda _, output: output)
-        return images + y[..., 0], np.maximum(y[..., 1], 0)
 
     def __repr__(self) -> str:
         return f"Model({len(self.network.layers)} layers, {self.preprocessing})"
@@ -119,16 +103,22 @@ class Model:
     @functools.cached_property
     def digest(self) -> str:
         """The SHA-256 of the layers, weights and preprocessing, in hexadecimal."""
-        digest = hashlib.sha256(describe_as_json(self.network, self.preprocessing).encode())
+        digest = hashlib.sha256(describe_as_json(self).encode())
         for array in self.network.weights.values():
             digest.update(array.data)
         return digest.hexdigest()
 
 
-def describe_as_json(network: Network, preprocessing: Preprocessing) -> str:
+def describe_as_json(model: Model) -> str:
     """Everything but the values of the weights."""
-    layers = [{**vars(layer), "block": layer.block.name, "weights": list(layer.weights)} for layer in network]
-    settings = {**vars(preprocessing), "value_range": [float(end) for end in preprocessing.value_range]}
+    layers = [
+        {**vars(layer), "block": layer.block.name, "weights": list(layer.weights)} for layer in model.network
+    ]
+    settings = {
+        "value_range": [float(end) for end in model.preprocessing.value_range],
+        "predicts": model.preprocessing.predicts,
+        "restores": model.restores,
+    }
     return json.dumps({"preprocessing": settings, "layers": layers}, default=_as_plain)
 
 

@@ -5,21 +5,19 @@ import itertools
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
 from legibly.blocks import Geometry
 from legibly.blocks.checks import Array, Shape
-from legibly.kernels.pool import in_parallel, thread_count
+from legibly.kernels.pool import parallel_map, thread_count
 from legibly.network.evaluation import evaluate
 from legibly.network.geometry import geometries, output_size, padded_size, tile_halo, total_stride
 from legibly.network.graph import Network
 from legibly.network.inference import Inference, Prepared
 from legibly.network.plan import has_kernels
 from legibly.network.tiling import Span, spans
-
-T = TypeVar("T")
 
 STRIP = 288  # columns whose latest rows fit in one core's cache, at 32 channels
 LARGEST_TILE = 4096  # pixels a side
@@ -70,22 +68,20 @@ class Runner:
 
         layout = self._layout(padded, halo)
         result = np.empty((count, height, width, found[self.network.output].shape[3]), np.float32)
-        tiles = deque(itertools.product(range(0, count, layout.images), layout.rows, layout.columns))
-        threads = thread_count()
+        threads = thread_count() if layout.together else 1
 
-        def work(_: int) -> None:
-            try:
-                for first, rows, columns in _draining(tiles):
-                    images = slice(first, first + layout.images)
-                    tile, target = x[images, rows.read, columns.read], (images, rows.write, columns.write)
-                    size = len(tile), rows.length, columns.length, channels
-                    with self._running(encode(tile), size, threads if layout.together else 1) as y:
-                        inside = y[:, : tile.shape[1], : tile.shape[2]]
-                        result[target] = decode(x[target], inside[:, rows.keep, columns.keep])
-            finally:
-                tiles.clear()  # after an error, the others stop too
+        def run(place: tuple[int, Span, Span]) -> None:
+            first, rows, columns = place
+            images = slice(first, first + layout.images)
+            tile, target = x[images, rows.read, columns.read], (images, rows.write, columns.write)
+            with self._running(
+                encode(tile), (len(tile), rows.length, columns.length, channels), threads
+            ) as y:
+                inside = y[:, : tile.shape[1], : tile.shape[2]]
+                result[target] = decode(x[target], inside[:, rows.keep, columns.keep])
 
-        in_parallel(work, 1 if layout.together else min(threads, len(tiles)))
+        tiles = list(itertools.product(range(0, count, layout.images), layout.rows, layout.columns))
+        parallel_map(run, tiles, 1 if layout.together else thread_count())
         return result
 
     def _layout(self, shape: Shape, halo: int) -> Layout:
@@ -141,9 +137,3 @@ class Runner:
 def _measured(network: Network, shape: Shape) -> tuple[dict[str, Geometry], int | None]:
     found = geometries(network, shape)
     return found, tile_halo(network, found)
-
-
-def _draining(queue: deque[T]) -> Iterator[T]:
-    with suppress(IndexError):
-        while True:
-            yield queue.popleft()

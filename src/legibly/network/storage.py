@@ -2,7 +2,8 @@
 
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -17,11 +18,14 @@ from legibly.errors import InputError
 from legibly.files.atomic import writing
 from legibly.network.geometry import geometries, input_channels, total_stride
 from legibly.network.graph import INPUT, Layer, Network
-from legibly.network.model import GUIDES, Model, Prediction, Preprocessing, describe_as_json
+from legibly.network.guided import GUIDES, GuidedModel
+from legibly.network.model import Model, Prediction, Preprocessing, describe_as_json
 
 FORMAT_VERSION = 1
 LARGEST_STRIDE, MOST_VALUES = 256, 4096
-SHIPPED, QUICK = (Path(__file__).parents[1] / f"{name}.safetensors" for name in ("shipped", "quick"))
+SHIPPED, QUICK, FINDER = (
+    Path(__file__).parents[1] / f"{name}.safetensors" for name in ("shipped", "quick", "finder")
+)
 
 
 def save(model: Model, path: str | PathLike[str], *, half: bool = False) -> None:
@@ -42,7 +46,7 @@ def write(model: Model, path: Path, arrays: dict[str, Array], notes: dict[str, s
             )
     metadata = {
         "format_version": str(FORMAT_VERSION),
-        "legibly": describe_as_json(model.network, model.preprocessing),
+        "legibly": describe_as_json(model),
     }
     with writing(path) as temporary:
         temporary.write_bytes(serialize(arrays, metadata | notes))
@@ -60,7 +64,7 @@ def load(
     `blocks` supplies the user's own blocks by name. `value_range` and `predicts` are for a `.mat`,
     which does not record them.
     """
-    path, quick = (SHIPPED, load(QUICK)) if path is None else (Path(path), None)
+    path, load_quick = (SHIPPED, partial(load, QUICK)) if path is None else (Path(path), None)
     if path.is_dir():
         path /= "model.safetensors"  # a run's folder
     if not path.is_file():
@@ -72,7 +76,7 @@ def load(
     if value_range or predicts:
         raise InputError(f"{path} records its own value range and what it predicts, so leave those out.")
     try:
-        return _read(path, {**(blocks or {}), **BUILT_IN}, quick)
+        return _read(path, {**(blocks or {}), **BUILT_IN}, load_quick)
     except InputError as error:
         raise InputError(f"{path} cannot be used. {error}") from None
     except OSError as error:
@@ -89,7 +93,7 @@ def load(
         raise InputError(f"{path} is damaged, or is not a Legibly model.") from None
 
 
-def _read(path: Path, blocks: Mapping[str, Block], quick: Model | None) -> Model:
+def _read(path: Path, blocks: Mapping[str, Block], load_quick: Callable[[], Model] | None) -> Model:
     with safe_open(path, "numpy") as file:
         metadata = file.metadata()
         if int(metadata["format_version"]) > FORMAT_VERSION:
@@ -99,8 +103,9 @@ def _read(path: Path, blocks: Mapping[str, Block], quick: Model | None) -> Model
     description = json.loads(metadata["legibly"])
     settings = description["preprocessing"]
     network = Network(_layer(entry, weights, blocks) for entry in description["layers"])
+    restores = settings.pop("restores", False)
     preprocessing = Preprocessing(**{**settings, "value_range": tuple(settings["value_range"])})
-    model = Model(network, preprocessing, quick)
+    model = GuidedModel(network, preprocessing, load_quick) if restores else Model(network, preprocessing)
     if network.has_geometry:
         require_sensible(model)
     return model
@@ -112,7 +117,7 @@ def require_sensible(model: Model) -> None:
     side = 1024 * stride
     found = geometries(model.network, (1, side, side, input_channels(model.network)))
     ends = found[INPUT].shape[3], found[model.network.output].shape
-    if model.preprocessing.restores and ends != (1 + GUIDES, (1, side, side, 2)):
+    if isinstance(model, GuidedModel) and ends != (1 + GUIDES, (1, side, side, 2)):
         raise InputError(
             f"A model that restores pages reads {1 + GUIDES} channels and writes 2 of that size."
         )

@@ -15,7 +15,6 @@ from legibly.files.atomic import writing
 from legibly.network import Layer, Model
 from legibly.network.geometry import geometries, input_channels, output_scales, total_stride
 from legibly.network.graph import INPUT
-from legibly.network.model import GUIDES
 
 OPSET = 17  # old enough for most runtimes
 
@@ -36,14 +35,15 @@ def export(model: Model, path: str | PathLike[str]) -> None:
         size = graph.node("Shape", "damaged", start=2)
         missing = graph.node("Mod", graph.node("Neg", size), [stride])
         x = graph.node("Pad", x, graph.node("Concat", [0] * 6, missing, axis=0))
-    if model.preprocessing.restores:  # it works blind, on guides of zero
-        x = graph.node("Pad", x, [0, 0, 0, 0, 0, GUIDES, 0, 0])
+    guides = input_channels(network) - model.channels
+    if guides:  # it works blind, on guides of zero
+        x = graph.node("Pad", x, [0, 0, 0, 0, 0, guides, 0, 0])
     tensors = {INPUT: x}
     for layer in network:
         inputs = [tensors[name] for name in layer.inputs]
         tensors[layer.name] = _add_layer(graph, layer, found[layer.name], inputs)
     y = tensors[network.output]
-    if model.preprocessing.restores:
+    if guides:  # and its doubt is left out
         y, channels = graph.node("Slice", y, [0], [1], [1]), 1
     if stride > 1:
         y = _cut(graph, y, size, missing, output_scales(network, found))

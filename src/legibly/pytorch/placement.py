@@ -21,7 +21,7 @@ def on_device(model: Model, name: str) -> Model:
     device = find_device(name)
     if device.type == "cpu":
         return model
-    placed = Model(model.network, model.preprocessing)  # without `quick`, which a GPU runs no faster
+    placed = model.with_network(model.network)  # without `quick`, which a GPU runs no faster
     placed._runner = TwinRunner(model.network, device)
     return placed
 

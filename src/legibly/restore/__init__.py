@@ -1,7 +1,20 @@
 """From a blurred page to a sharp one, with a verdict on how far to trust it."""
 
-from legibly.restore.page import restore
-from legibly.restore.result import Box, Restored, Settings
+from legibly.restore.boxes import Box
+from legibly.restore.page import PageRestorer, restore, restorer_for
+from legibly.restore.progress import Progress
+from legibly.restore.result import Result, Settings, TileKernel, as_regions
 from legibly.restore.verdict import Verdict
 
-__all__ = ["Box", "Restored", "Settings", "Verdict", "restore"]
+__all__ = [
+    "Box",
+    "PageRestorer",
+    "Progress",
+    "Result",
+    "Settings",
+    "TileKernel",
+    "Verdict",
+    "as_regions",
+    "restore",
+    "restorer_for",
+]

@@ -1,4 +1,4 @@
-"""Coarse maps of a page, with one value for each square cell of pixels."""
+"""Coarse maps of an image, with one value for each square cell of pixels."""
 
 from collections.abc import Callable
 
@@ -6,10 +6,16 @@ import cv2
 import numpy as np
 
 from legibly.blocks.checks import Array
+from legibly.restore.boxes import Area, Box
 from legibly.restore.pixels import as_floats
 
-CELL = 16
-_BAND = 8  # rows of cells
+CELL = 8  # pixels a side
+_BAND = 16  # rows of cells
+
+
+def grid_shape(shape: tuple[int, ...]) -> tuple[int, ...]:
+    """The rows and columns of cells that cover an image. The last may reach beyond it."""
+    return tuple(-(-side // CELL) for side in shape[:2])
 
 
 def shrunk_shape(image: Array, factor: float = CELL) -> tuple[int, ...]:
@@ -25,6 +31,11 @@ def shrunk(image: Array, factor: float) -> Array:
 def resized(image: Array, shape: tuple[int, ...]) -> Array:
     """Averaged down to that height and width."""
     return cv2.resize(image, (shape[1], shape[0]), interpolation=cv2.INTER_AREA)
+
+
+def resized_mask(mask: Array, shape: tuple[int, ...]) -> Array:
+    """A mask of that height and width, true where `mask` mostly is."""
+    return resized(mask.astype(np.float32), shape) > 0.4
 
 
 def shrunk_floats(pixels: Array, factor: float) -> Array:
@@ -85,3 +96,31 @@ def spread(image: Array, size: int, shape: tuple[int, ...]) -> Array:
 
 def grown(mask: Array, by: int) -> Array:
     return highest(mask.astype(np.uint8), 2 * by + 1).astype(bool)
+
+
+def distance(mask: Array) -> Array:
+    """From each cell to the nearest in `mask`, and very large if there is none."""
+    return cv2.distanceTransform((~mask).astype(np.uint8), cv2.DIST_L2, 3).clip(max=1e6)
+
+
+def within(mask: Array, reach: float) -> Array:
+    """The cells that are no further than `reach` from `mask`."""
+    return distance(mask) <= reach
+
+
+def bounds(mask: Array) -> Area:
+    """The smallest area that holds all of `mask`."""
+    left, top, width, height = cv2.boundingRect(mask.astype(np.uint8))
+    return slice(top, top + height), slice(left, left + width)
+
+
+def covering(box: Box) -> Area:
+    """The cells that a box of pixels touches."""
+    left, top, right, bottom = box
+    return slice(top // CELL, -(-bottom // CELL)), slice(left // CELL, -(-right // CELL))
+
+
+def in_pixels(area: Area) -> Area:
+    """The pixels of an area of cells. The last cells may reach beyond the image."""
+    rows, columns = (slice(span.start * CELL, span.stop * CELL) for span in area)
+    return rows, columns

@@ -1,30 +1,34 @@
 """Improving the network's answer for a patch, by fitting a kernel to it and asking again."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
-from scipy.fft import set_workers
 
 from legibly.blocks.checks import Array
-from legibly.network import Model, thread_count
+from legibly.network import GuidedModel
 from legibly.restore.deconvolution import Blur, fit_drift, fit_kernels, guides, periodic, with_noise
 from legibly.restore.first_guess import guess_kernel
+from legibly.restore.progress import Progress
+from legibly.restore.thresholds import CERTAIN, EASY, LEAST_CONTRAST, RETRY_ABOVE
 
-# Relative doubts:
-CERTAIN = 0.04  # the patch is sharp, or as good as that
-CONFIDENT = 0.1  # it needs no second opinion
-_LOST = 0.14  # it is worth a third
-_LEAST_CONTRAST = 0.12  # below this there is no print to fit a kernel to, or to misread
-_ROUNDS = 8
-_THREADED = 200_000  # pixels; threads slow a smaller Fourier transform down
+_SEARCH_ROUNDS = 8
+_EDGE_COSTS = 4e-3, 2e-3  # for `guess_kernel`, in the order in which they are tried
+
+
+@dataclass(frozen=True)
+class Patch:
+    """N×H×W blurred pixels, and a mask of the text in them. Doubt counts only there."""
+
+    pixels: Array
+    text: Array | float = 1
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """The network's answer for a 1×H×W patch, and the blur that it was told of."""
+    """The network's answer for a patch, and the blur that its guides were made from."""
 
-    blurred: Array
+    patch: Patch
     sharp: Array
     doubt: Array
     blur: Blur | None
@@ -34,70 +38,69 @@ class Estimate:
         return float(np.ptp(np.percentile(self.sharp[:, ::2, ::2], [0.3, 99.7])))
 
     @cached_property
-    def expected_error(self) -> float:
-        """The mean doubt. It is its own weight, so blank paper does not dilute it."""
-        return float(np.square(self.doubt).sum() / (self.doubt.sum() + 1e-9))
-
-    @property
     def relative_doubt(self) -> float:
-        return self.expected_error / max(self.contrast, _LEAST_CONTRAST)
-
-    @property
-    def has_marks(self) -> bool:
-        return self.contrast >= _LEAST_CONTRAST / 2
-
-    def part(self, area: tuple[slice, slice]) -> "Estimate":
-        return Estimate(self.blurred[:, *area], self.sharp[:, *area], self.doubt[:, *area], self.blur)
+        """The mean doubt over the contrast. Doubt is its own weight, so blank paper does not dilute it."""
+        weights = self.doubt * self.patch.text
+        return float((weights * self.doubt).sum() / (weights.sum() + 1e-9)) / max(
+            self.contrast, LEAST_CONTRAST
+        )
 
     def fitted_blur(self, steepness: float = 1) -> Blur:
         """The blur that takes the answer to the input. A soft answer understates it, unless made steeper."""
-        sharp = self.sharp
+        blurred, sharp = self.patch.pixels, self.sharp
         if steepness > 1:
             ink, paper = np.percentile(sharp[:, ::2, ::2], [1, 99]).tolist()
             middle = ink + 0.55 * (paper - ink)
             sharp = ((sharp - middle) * steepness + middle).clip(ink, paper)
-        blur = with_noise(
-            self.blurred, self.sharp, fit_kernels(self.blurred, sharp, steps=100), is_exact=False
-        )
-        return (
-            blur if steepness > 1 else blur._replace(drift=fit_drift(self.blurred, self.sharp, blur.kernels))
-        )
-
-
-def least_contrast(text: Estimate) -> float:
-    """On a page with this `text`, what is much fainter is a stain, or shows through from the back."""
-    return max(0.28 * text.contrast, _LEAST_CONTRAST)
+        blur = with_noise(blurred, self.sharp, fit_kernels(blurred, sharp, steps=100), is_exact=False)
+        return blur if steepness > 1 else blur._replace(drift=fit_drift(blurred, self.sharp, blur.kernels))
 
 
 def guides_for(blurred: Array, blur: Blur) -> Array:
+    """N×H×W×2 guides for N×H×W images that are not periodic."""
     _, height, width = blurred.shape
-    with set_workers(thread_count() if height * width > _THREADED else 1):
-        return guides(periodic(blurred, 48), blur)[:, :height, :width]
+    return guides(periodic(blurred, 32), blur)[:, :height, :width]
 
 
-def estimate(model: Model, blurred: Array, blur: Blur | None) -> Estimate:
-    sharp, doubt = model.guided(blurred, None if blur is None else guides_for(blurred, blur))
-    return Estimate(blurred, sharp.clip(0, 1), doubt, blur)
+@dataclass(frozen=True)
+class Solver:
+    """Blind deconvolution with one network. It can be cancelled before each pass."""
+
+    model: GuidedModel
+    progress: Progress = field(default_factory=Progress)
+
+    def estimate(self, patch: Patch, blur: Blur | None) -> Estimate:
+        """One pass of the network, which works blind if `blur` is None."""
+        self.progress.check()
+        sharp, doubt = self.model.guided(patch.pixels, blur and guides_for(patch.pixels, blur))
+        return Estimate(patch, sharp.clip(0, 1), doubt, blur)
+
+    def refine(
+        self, start: Estimate, rounds: int, enough: float = CERTAIN, least_gain: float = 0.02
+    ) -> Estimate:
+        """Fit a kernel and ask again, until the relative doubt is low `enough` or falls by less than a share."""
+        if start.contrast < LEAST_CONTRAST / 2:
+            return start
+        current, steepen = start, start.relative_doubt > RETRY_ABOVE
+        for _ in range(rounds):
+            if current.relative_doubt < enough:
+                break
+            before, current = current, self.estimate(current.patch, current.fitted_blur(2 if steepen else 1))
+            has_gained = current.relative_doubt < (1 - least_gain) * before.relative_doubt
+            if not has_gained and not steepen:
+                break
+            steepen = steepen and has_gained and current.relative_doubt > RETRY_ABOVE
+        return current if current.relative_doubt < 1.1 * start.relative_doubt else start
+
+    def search(self, patch: Patch) -> Estimate:
+        """The best answer for a patch of which nothing is known: blind first, then from classical guesses."""
+        best = self.refine(self.estimate(patch, None), _SEARCH_ROUNDS)
+        for enough, edge_cost in zip((1.2 * EASY, RETRY_ABOVE), _EDGE_COSTS, strict=True):
+            if best.relative_doubt > enough:
+                guess = Blur(guess_kernel(patch.pixels, edge_cost), np.full(1, 0.01, np.float32))
+                best = least_doubtful(best, self.refine(self.estimate(patch, guess), _SEARCH_ROUNDS))
+        return best
 
 
-def refined(model: Model, start: Estimate, rounds: int = _ROUNDS) -> Estimate:
-    """Go round until the doubt stops falling."""
-    if not start.has_marks or start.relative_doubt < CERTAIN:
-        return start
-    current, steep = start, start.relative_doubt > _LOST
-    for _ in range(rounds):
-        before, current = current, estimate(model, current.blurred, current.fitted_blur(2 if steep else 1))
-        if current.relative_doubt > 0.98 * before.relative_doubt and not steep:
-            break
-        steep = steep and _LOST < current.relative_doubt < 0.98 * before.relative_doubt
-    return current if current.relative_doubt < 1.1 * start.relative_doubt else start
-
-
-def searched(model: Model, blurred: Array) -> Estimate:
-    """The best answer for a patch of which nothing is known."""
-    best = refined(model, estimate(model, blurred, None))
-    for good_enough, edge_cost in (CONFIDENT, 4e-3), (_LOST, 2e-3):
-        if best.relative_doubt > good_enough:
-            guess = Blur(guess_kernel(blurred, edge_cost), np.full(1, 0.01, np.float32))
-            best = min(best, refined(model, estimate(model, blurred, guess)), key=lambda e: e.relative_doubt)
-    return best
+def least_doubtful(*estimates: Estimate) -> Estimate:
+    return min(estimates, key=lambda estimate: estimate.relative_doubt)

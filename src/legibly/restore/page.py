@@ -1,55 +1,74 @@
-"""One page in, one page out."""
+"""One page in, one page out, with any kind of model."""
 
 from dataclasses import replace
+from typing import Protocol
 
 import numpy as np
 
-from legibly.blocks.checks import Array, describe_shape, require_finite
-from legibly.errors import InputError
-from legibly.network import Model
-from legibly.restore.pixels import as_floats, from_floats
-from legibly.restore.result import Restored, Settings
+from legibly.blocks.checks import Array
+from legibly.network import GuidedModel, Model
+from legibly.restore.boxes import as_area, intersection, whole
+from legibly.restore.pixels import require_page
+from legibly.restore.plain import PlainRestorer
+from legibly.restore.progress import Progress
+from legibly.restore.result import Result, Settings
 from legibly.restore.verdict import Verdict
 
+SMALLEST_SIDE = 16  # pixels: less holds no letter
 
-def restore(pixels: Array, model: Model, settings: Settings = Settings()) -> Restored:  # noqa: B008
-    """Restore H×W grey or H×W×3 colour pixels: uint8, uint16, or floats in 0..1."""
-    if pixels.size == 0 or pixels.ndim < 2 or pixels.shape[2:] not in [(), (3,)]:
-        raise InputError(f"A page must be H×W or H×W×3, not {describe_shape(pixels.shape)}.")
-    if pixels.dtype.kind == "f":
-        require_finite(image=pixels)
-        if pixels.min() < -1 or pixels.max() > 2:
-            raise InputError("A floating-point page must run from 0 (black) to 1 (white).")
-    elif pixels.dtype not in (np.uint8, np.uint16):
-        raise InputError(f"A page must be uint8, uint16 or floating point, not {pixels.dtype}.")
 
-    # OpenCV and SciPy are slow to import, and other models need neither.
-    if model.preprocessing.restores:
-        from legibly.restore.guided import restore_guided
+class PageRestorer(Protocol):
+    """What `restorer_for` gives."""
 
-        result = restore_guided(pixels, model, settings.guess)
+    @property
+    def digest(self) -> str:
+        """The SHA-256 of every network that shapes a result, in hexadecimal."""
+
+    def restore(
+        self, image: Array, settings: Settings, progress: Progress, pixel_aspect: float
+    ) -> Result: ...
+
+
+def restorer_for(model: Model) -> PageRestorer:
+    """A `Restorer` for the shipped model and those tuned from it. Any other is simply applied."""
+    if not isinstance(model, GuidedModel):
+        return PlainRestorer(model)
+    from legibly.restore.restorer import Restorer  # OpenCV and SciPy are slow to import
+
+    return Restorer(model)
+
+
+def restore(
+    image: Array,
+    restorer: PageRestorer,
+    settings: Settings = Settings(),  # noqa: B008
+    progress: Progress = Progress(),  # noqa: B008
+    pixel_aspect: float = 1,
+) -> Result:
+    """Restore a page.
+
+    Args:
+        image: H×W grey or H×W×3 colour: uint8, uint16, or floats in 0..1. It is not changed.
+        restorer: From `restorer_for`.
+        settings: Its regions are in pixels, and may reach beyond the image.
+        progress: Is told how far the work has come, and can cancel it.
+        pixel_aspect: A pixel's width over its height.
+    """
+    require_page(image)
+    regions = tuple(filter(None, (intersection(region, whole(image.shape)) for region in settings.regions)))
+    if settings.regions and not regions:
+        result = Result(image, Verdict.SKIPPED, changed=False, reason="no region lies on it")
     else:
-        result = Restored(_apply(model, pixels), Verdict.RESTORED, changed=True)
-    if settings.clean and result.verdict is not Verdict.SKIPPED:
-        from legibly.restore.paper import whitened
+        result = restorer.restore(image, replace(settings, regions=regions), progress, pixel_aspect)
+    if regions and result.changed:
+        confined = image.copy()
+        for area in map(as_area, regions):
+            confined[area] = result.image[area]
+        result = replace(result, image=confined)
+    if settings.clean and min(image.shape[:2]) >= SMALLEST_SIDE:
+        from legibly.restore.lighting import whitened
 
-        cleaned = whitened(result.pixels)
-        result = replace(result, pixels=cleaned, changed=not np.array_equal(cleaned, pixels))
+        cleaned = whitened(result.image)
+        result = replace(result, image=cleaned, changed=not np.array_equal(cleaned, image))
+    progress.report(1)
     return result
-
-
-def _apply(model: Model, pixels: Array) -> Array:
-    """A grey model takes the colours one by one, and a colour model takes grey as three."""
-    planes = np.atleast_3d(pixels)
-    groups = np.split(planes, planes.shape[2], axis=2) if model.channels == 1 else [planes]
-    results = []
-    for group in groups:
-        y = model(np.broadcast_to(as_floats(group), (1, *group.shape[:2], model.channels)))[0]
-        if y.shape != (*group.shape[:2], model.channels):
-            raise InputError(
-                "This model changes the size or the channels of an image, so it cannot restore a page."
-            )
-        results.append(
-            from_floats(y if y.shape == group.shape else y.mean(axis=2, keepdims=True), pixels.dtype)
-        )
-    return np.concatenate(results, axis=2).reshape(pixels.shape)

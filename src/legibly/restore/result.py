@@ -1,23 +1,65 @@
-"""What `restore` is asked for, and what it gives."""
+"""What a page's restoration is asked for, and what it gives."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from numbers import Integral
+from typing import Any, NamedTuple
 
 from legibly.blocks.checks import Array
+from legibly.errors import InputError
+from legibly.restore.boxes import Box
 from legibly.restore.verdict import Verdict
-
-Box = tuple[int, int, int, int]  # left, top, right, bottom
 
 
 @dataclass(frozen=True)
 class Settings:
     clean: bool = False  # make the paper white
     guess: bool = False  # draw the model's guess where it is unreliable
+    regions: tuple[Box, ...] = ()  # restore these boxes and nothing else, whatever the finder thinks
+
+
+class TileKernel(NamedTuple):
+    """The blur that was found for one tile."""
+
+    box: Box
+    kernel: Array  # 31×31, summing to 1
+    scale: float  # pixels of the image for each of the kernel's
 
 
 @dataclass(frozen=True)
-class Restored:
-    pixels: Array
+class Result:
+    """What became of one image.
+
+    Attributes:
+        image: The restored image, of the same kind and size as the input.
+        verdict: `sharp`, `restored`, `unreliable` or `skipped`.
+        changed: Whether any pixel was redrawn.
+        unreliable: Boxes (left, top, right, bottom) round the text that is too blurred to trust.
+        reason: Why it was skipped, or how much of its text is unreliable.
+        text_map: H/8×W/8, rounded up: the probability that each cell of 8×8 pixels holds text.
+        doubt_map: Likewise: the error that the network expects in blurred text, over its contrast.
+            Both maps are None if the image was not searched for text.
+        kernels: The blur of each tile for which one was fitted.
+    """
+
+    image: Any
     verdict: Verdict
     changed: bool
     unreliable: tuple[Box, ...] = ()
-    doubt: float = 0  # in the worst text: the error that the model expects, over the contrast there
+    reason: str = ""
+    text_map: Array | None = field(default=None, repr=False)
+    doubt_map: Array | None = field(default=None, repr=False)
+    kernels: tuple[TileKernel, ...] = field(default=(), repr=False)
+
+
+def as_regions(regions: Any) -> tuple[Box, ...]:
+    """A user's boxes, checked."""
+    try:
+        boxes = tuple((left, top, right, bottom) for left, top, right, bottom in regions)
+    except (TypeError, ValueError):
+        raise InputError(f"regions is a list of boxes, like [(10, 20, 300, 80)], not {regions!r}.") from None
+    for box in boxes:
+        if not (all(isinstance(edge, Integral) for edge in box) and box[0] < box[2] and box[1] < box[3]):
+            raise InputError(
+                f"A region is left, top, right and bottom, in whole numbers and that order, not {box}."
+            )
+    return tuple((int(left), int(top), int(right), int(bottom)) for left, top, right, bottom in boxes)

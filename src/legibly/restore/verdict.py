@@ -7,7 +7,7 @@ from enum import StrEnum
 class Verdict(StrEnum):
     """From the least to the most worrying."""
 
-    SKIPPED = "skipped"  # not examined
+    SKIPPED = "skipped"  # not examined, or without text
     SHARP = "sharp"  # nothing to do
     RESTORED = "restored"
     UNRELIABLE = "unreliable"  # some text is blurred beyond the model

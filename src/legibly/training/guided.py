@@ -8,10 +8,10 @@ from torch import Tensor
 
 from legibly.blocks import Block
 from legibly.blocks.checks import Array
-from legibly.network import Model
-from legibly.network.model import GUIDES
+from legibly.network import GuidedModel
+from legibly.network.guided import GUIDES
 from legibly.restore.deconvolution import fit_kernels, with_noise
-from legibly.restore.estimates import estimate, guides_for
+from legibly.restore.estimates import Patch, Solver, guides_for
 
 _DOUBT_WEIGHT = 1 / 6  # beside a squared error
 _ROUNDS = 2  # of fitting a kernel and asking again, when a model is scored
@@ -48,10 +48,11 @@ def training_guides(damaged: Tensor, sharp: Tensor) -> Tensor:
     return guides
 
 
-def answers(model: Model, damaged: Array) -> Array:
+def answers(model: GuidedModel, damaged: Array) -> Array:
     """The results for N×H×W×1 crops, with blurs found from the model's own answers, as in `deblur`."""
-    result = estimate(model, damaged[..., 0], None)
+    solver = Solver(model)
+    result = solver.estimate(Patch(damaged[..., 0]), None)
     for _ in range(_ROUNDS):
         if np.isfinite(result.sharp).all():
-            result = estimate(model, result.blurred, result.fitted_blur())
+            result = solver.estimate(result.patch, result.fitted_blur())
     return result.sharp[..., None]

@@ -3,9 +3,10 @@
 import torch
 from torch import Tensor
 
+from legibly.blocks import Block
 from legibly.blocks.checks import describe_shape
 from legibly.errors import InputError
-from legibly.network import Model
+from legibly.network import GuidedModel, Model
 from legibly.network.geometry import geometries, output_size, padded_size, total_stride
 from legibly.training import guided
 
@@ -25,15 +26,20 @@ def training_pair(model: Model, damaged: Tensor, sharp: Tensor) -> tuple[Tensor,
     """What the model's network is to read, and what it is to write."""
     x, preprocessing = model_input(model, damaged), model.preprocessing
     target, encoded = target_for(x, sharp), preprocessing.encode(x)
-    if preprocessing.restores:
+    if isinstance(model, GuidedModel):
         encoded = torch.cat([encoded, guided.training_guides(x, target)], dim=3)
     return encoded, preprocessing.label(x, target)
+
+
+def training_loss(model: Model, loss: Block) -> Block:
+    """`loss`, for all that the model's network writes."""
+    return guided.with_doubt(loss) if isinstance(model, GuidedModel) else loss
 
 
 def results_for(model: Model, x: Tensor) -> Tensor:
     """The results for a `model_input`."""
     images = x.numpy(force=True)
-    results = guided.answers(model, images) if model.preprocessing.restores else model(images)
+    results = guided.answers(model, images) if isinstance(model, GuidedModel) else model(images)
     return torch.from_numpy(results).to(x.device)
 
 
@@ -52,7 +58,7 @@ def require_fit(model: Model, damaged: Tensor, sharp: Tensor, training: bool = F
             f"This network needs crops whose sides {stride} divides, not {describe_shape(size)}."
         )
     result = tuple(x.shape[1:])
-    if not model.preprocessing.restores:
+    if not isinstance(model, GuidedModel):
         found = geometries(model.network, (1, *padded, x.shape[3]))
         result = *output_size(model.network, found, size), found[model.network.output].shape[3]
     if result != wanted:

@@ -10,13 +10,11 @@ import numpy as np
 
 from legibly.data import Dataset
 from legibly.errors import TrainingError
-from legibly.network import Model
 from legibly.training.batches import Batches
 from legibly.training.divergence import find_cause, stopping_at_nan
 from legibly.training.examples import save_examples
-from legibly.training.guided import with_doubt
 from legibly.training.history import Epoch, with_diagnostics
-from legibly.training.inputs import require_fit, training_pair
+from legibly.training.inputs import require_fit, training_loss, training_pair
 from legibly.training.run import Run
 from legibly.training.settings import Settings
 from legibly.training.snapshots import Snapshot
@@ -36,9 +34,7 @@ class Loop:
         self._snapshot, self._data, self._settings = snapshot, data, settings
         self._run, self._world = run, world
         require_fit(snapshot.model, *data.train.batch([0], 0), training=True)
-        self._loss = (
-            with_doubt(settings.loss_block) if snapshot.model.preprocessing.restores else settings.loss_block
-        )
+        self._loss = training_loss(snapshot.model, settings.loss_block)
         network = snapshot.model.network.copy().with_loss(self._loss)
         self._step = Step(network, settings, world.device, distributed=world.size > 1)
         if snapshot.memory:
@@ -92,7 +88,7 @@ class Loop:
     def _close(self, number: int, train_loss: float | None, rate: float | None) -> Epoch:
         """Score the weights and, if they are sound, record them."""
         before, started = self._snapshot.model, time.monotonic()
-        model = Model(self._step.network(), before.preprocessing)
+        model = before.with_network(self._step.network())
         scores = self._validate(model)
         self._closing = time.monotonic() - started
         if not all(np.isfinite(a).all() for a in (np.array(scores), *model.network.weights.values())):

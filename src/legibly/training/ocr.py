@@ -20,8 +20,8 @@ def has_tesseract() -> bool:
 
 
 def read_all(images: Sequence[Array]) -> list[str]:
-    """The text in each H×W×C image, with single spaces between its words."""
-    return in_parallel(lambda index: _read(images[index]), len(images)) if images else []
+    """`read` each image, several at once."""
+    return in_parallel(lambda index: read(images[index]), len(images)) if images else []
 
 
 def character_error_rate(texts: Sequence[str], truths: Sequence[str]) -> float:
@@ -37,7 +37,8 @@ def as_png(image: Array) -> bytes:
     return file.getvalue()
 
 
-def _read(image: Array) -> str:
+def read(image: Array) -> str:
+    """The text in an H×W×C image in 0..1, with single spaces between its words."""
     result = subprocess.run(
         ["tesseract", "stdin", "stdout", "--psm", "6"],
         input=as_png(image),

@@ -9,7 +9,7 @@ import numpy as np
 
 from legibly.data import Dataset
 from legibly.errors import InputError
-from legibly.network import Model, Network
+from legibly.network import Network
 from legibly.training.settings import Settings
 from legibly.training.snapshots import Snapshot
 
@@ -58,7 +58,7 @@ def resumed(
             log.info("From here on, %s is %s.", name, "not set" if after[name] is None else after[name])
 
     layers = (replace(layer, weights=earlier.network[layer.name].weights) for layer in network)
-    return replace(snapshot, model=Model(Network(layers), earlier.preprocessing), settings=after)
+    return replace(snapshot, model=earlier.with_network(Network(layers)), settings=after)
 
 
 def _structure(network: Network) -> list[tuple[Any, ...]]:

@@ -45,7 +45,7 @@ class Queue:
         return job
 
     def remove(self, job: Job) -> None:
-        """Cancel a job, or forget its result. A page that is in the network runs to its end."""
+        """Cancel a job, or forget its result."""
         self._jobs.pop(job.id, None)
         job.cancelled = True
         if hasattr(job, "future"):

@@ -3,7 +3,7 @@
 export const VERDICTS = {
   restored: { label: "Restored", meaning: "Check names and numbers against the original." },
   sharp: { label: "Already sharp", meaning: "There was nothing to restore." },
-  unreliable: { label: "Unreliable", meaning: "Some text is too blurred to trust. It is outlined." },
+  unreliable: { label: "Unreliable", meaning: "See the outlines:" },
   skipped: { label: "Skipped", meaning: "Left as it was:" },
   failed: { label: "Failed", meaning: "Left as it was:" },
 };

@@ -1,0 +1,183 @@
+"""Trains the network that finds text, on composed scenes.
+
+    recipes/fetch.sh datasets/material
+    python -m recipes.finder scenes datasets/material PDFS datasets/scenes --count 40000
+    python -m recipes.finder train datasets/scenes runs/finder --minutes 25
+
+The run's folder gets model.safetensors, and a line of history.csv, every two minutes. To ship the
+model, copy it to src/legibly/finder.safetensors.
+"""
+
+import argparse
+import time
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from itertools import islice
+from pathlib import Path
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+from scipy.special import expit
+
+from legibly.blocks import Block
+from legibly.blocks.checks import Array
+from legibly.data.pages import find_fonts
+from legibly.network import Model, Network, Preprocessing, layers, load, thread_count, unet
+from legibly.restore.cells import CELL
+from legibly.restore.finder import HEIGHTS, TYPICAL_HEIGHT, normalised
+from legibly.training import Settings, Step, single_threaded_torch
+from recipes.scenes.compose import SIDE, Scene, scenes
+from recipes.scenes.originals import Material
+from recipes.shipped import LEAK, record
+
+SHARD = 1000  # scenes in a file. The first file is for validation
+BATCH = 16
+RATE = 1.2e-3
+WARM_UP = 200  # steps
+CHECK_EVERY = 120  # seconds
+_WEIGHTS = np.array([1, 0.3, 1, 1.5], np.float32)  # of text, sheet, height and blur in the loss
+_HUBER = 0.15  # in a logarithm: larger errors count in proportion, not squared
+_AS_IT_IS = Preprocessing(value_range=(0, 1))
+
+
+def architecture() -> Network:
+    """A U-Net from 1/4 to 1/32 of the resolution, which stops on its way up at 1/8."""
+    levels = (32, 1, 0), (48, 1, 1), (64, 2, 1), (96, 2, 0)
+    body = list(unet(4, leak=LEAK, levels=levels))
+    end = [layer.name for layer in body].index("up1_conv")
+    head = layers.conv("prediction", (1, 1, 48, 4), gain=0.1)
+    return Network([layers.space_to_depth("fold", 4), *body[1:end], head])
+
+
+def loss(y: Array, label: Array) -> Array:
+    """Cross-entropy for text and sheet, and Huber's loss for the logarithms of height and blur.
+
+    A label's first four channels are the targets, and the others say how much each counts.
+    """
+    target, weight = label[..., :4], label[..., 4:] * _WEIGHTS
+    entropy = np.logaddexp(0, y[..., :2]) - target[..., :2] * y[..., :2]
+    error = abs(y[..., 2:] - target[..., 2:])
+    huber = np.where(error < _HUBER, error**2 / (2 * _HUBER), error - _HUBER / 2)
+    return (np.concatenate([entropy, huber], axis=3) * weight).sum() / y[0, ..., 0].size
+
+
+def loss_backward(y: Array, label: Array, p: Array) -> Array:
+    target, weight = label[..., :4], label[..., 4:] * _WEIGHTS
+    slopes = expit(y[..., :2]) - target[..., :2], ((y[..., 2:] - target[..., 2:]) / _HUBER).clip(-1, 1)
+    return np.concatenate(slopes, axis=3) * weight * (p / y[0, ..., 0].size)
+
+
+def labels(batch: Scene) -> Array:
+    """Text counts at this level of the pyramid if its height is in `HEIGHTS`. Near them, either answer will do."""
+    text, height, blur, sheet, unknown = (each.astype(np.float32) for each in batch[1:])
+    low, high = HEIGHTS
+    inside, near = (low <= height) & (height <= high), (low / 1.5 <= height) & (height <= high * 1.5)
+    counts = (1 - unknown) * (inside | ~near)
+    # Rare text, such as a plate in a street, would otherwise weigh nothing beside full pages.
+    rarity = (0.3 / (text * inside).mean(axis=(1, 2), keepdims=True).clip(0.03, 0.3)) ** 0.5
+    sizes = np.log(height.clip(min=1) / TYPICAL_HEIGHT), np.log(blur)
+    measured = text * near * rarity
+    weights = counts * (1 + (rarity - 1) * text * inside), np.ones_like(text), measured, measured
+    return np.stack([text * inside, sheet, *sizes, *weights], axis=3, dtype=np.float32)
+
+
+def inputs(batch: Scene) -> Array:
+    return np.stack([normalised(pixels / np.float32(255)) for pixels in batch.pixels])[..., None]
+
+
+def random_batch(rng: Generator, shards: list[Scene]) -> Scene:
+    """Now and then turned, cut small or in another tone curve. Never mirrored, as show-through is."""
+    shapes = (SIDE, SIDE), (64, SIDE), (96, 64)  # lone lines and the pyramid's top are small
+    rows, columns = np.array(shapes[rng.choice(3, p=[0.84, 0.07, 0.09])]) // CELL
+
+    def example() -> list[Array]:
+        shard, number = shards[rng.integers(len(shards))], rng.integers(SHARD)
+        top, left = rng.integers(SIDE // CELL + 1 - np.array([rows, columns]))
+        turns = rng.choice(4, p=[0.55, 0.15, 0.15, 0.15])
+        return [
+            np.rot90(field[number], turns)[top * step :, left * step :][: rows * step, : columns * step]
+            for field, step in zip(shard, [CELL, 1, 1, 1, 1, 1], strict=True)
+        ]
+
+    count = BATCH * min((SIDE // CELL) ** 2 // (rows * columns), 4)
+    batch = Scene(*map(np.stack, zip(*(example() for _ in range(count)), strict=True)))
+    levels = np.linspace(0, 1, 256)
+    curves = (np.uint8(255.9 * levels ** np.exp(rng.normal(0, 0.25))) for _ in range(count))
+    return batch._replace(
+        pixels=np.stack([cv2.LUT(each, curve) for curve, each in zip(curves, batch.pixels, strict=True)])
+    )
+
+
+def validate(model: Model, x: Array, label: Array) -> dict[str, float]:
+    """Shares of cells, and the median errors of the logarithms."""
+    y = model(x)
+    is_text, is_blank = label[..., 0] > 0.9, (label[..., 0] == 0) & (label[..., 4] > 0.9)
+    height, blur = np.median(abs(y - label[..., :4])[is_text][:, 2:], axis=0)
+    return {
+        "validation_loss": float(loss(y, label) / len(x)),
+        "text_missed": (y[..., 0] < 0)[is_text].mean(),
+        "text_invented": (y[..., 0] > 0)[is_blank].mean(),
+        "sheet_wrong": ((y[..., 1] > 0) != (label[..., 1] > 0.5)).mean(),
+        "height_error": height,
+        "blur_error": blur,
+    }
+
+
+def train(options: argparse.Namespace) -> None:
+    held_out, *shards = (Scene(**np.load(path)) for path in sorted(options.scenes.glob("*.npz")))
+    validation = inputs(held_out), labels(held_out)
+    options.run.mkdir(parents=True)
+    network = load(options.start).network.copy() if options.start else architecture()
+    step = Step(network, Settings(optimizer="muon", loss=Block("finder_loss", loss, loss_backward)))
+    rng, began, checked, steps = np.random.default_rng(options.seed), time.monotonic(), 0.0, 0
+    while (left := 1 - (time.monotonic() - began) / (60 * options.minutes)) > 0:
+        steps += 1
+        batch = random_batch(rng, shards)
+        step(inputs(batch), labels(batch), options.rate * min(steps / WARM_UP, left))
+        if (seconds := time.monotonic() - began) >= min(checked + CHECK_EVERY, 60 * options.minutes):
+            model, checked = Model(step.network(), _AS_IT_IS), seconds
+            record(
+                options.run, model, {"minutes": seconds / 60, "steps": steps} | validate(model, *validation)
+            )
+
+
+def write_shard(material: Material, folder: Path, seed: int) -> None:
+    pixels, *maps = zip(*islice(scenes(np.random.default_rng(seed), material), SHARD), strict=True)
+    shard = Scene(np.stack(pixels), *(np.stack(each).astype(np.float16) for each in maps))
+    np.savez(folder / f"{seed:04}.npz", **shard._asdict())
+
+
+def make_scenes(options: argparse.Namespace) -> None:
+    """Adds to the scenes that the folder has."""
+    photos, pdfs = sorted((options.material / "backgrounds").iterdir()), sorted(options.pdfs.glob("*.pdf"))
+    material = Material(find_fonts(options.material / "fonts"), photos, pdfs)
+    options.scenes.mkdir(parents=True, exist_ok=True)
+    first = len(list(options.scenes.iterdir()))
+    with ProcessPoolExecutor(thread_count()) as pool:
+        list(
+            pool.map(
+                partial(write_shard, material, options.scenes), range(first, first + options.count // SHARD)
+            )
+        )
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    commands = parser.add_subparsers(required=True)
+    making, training = commands.add_parser("scenes"), commands.add_parser("train")
+    for name in "material", "pdfs", "scenes":
+        making.add_argument(name, type=Path)
+    making.add_argument("--count", type=int, default=40_000, help="each takes 76 kB")
+    making.set_defaults(command=make_scenes)
+    training.add_argument("scenes", type=Path)
+    training.add_argument("run", type=Path, help="a new folder")
+    training.add_argument("--minutes", type=float, required=True, help="the rate falls to 0 over this time")
+    training.add_argument("--from", dest="start", type=Path, help="a model file to go on from")
+    training.add_argument("--rate", type=float, default=RATE)
+    training.add_argument("--seed", type=int, default=0)
+    training.set_defaults(command=train)
+    options = parser.parse_args()
+    cv2.setNumThreads(0)
+    with single_threaded_torch():
+        options.command(options)

@@ -1,0 +1,147 @@
+"""A kernel for each tile: starting at the seed, each tile hands its own on to its neighbours."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from legibly.blocks.checks import Array
+from legibly.kernels.pool import parallel_map
+from legibly.restore import thresholds
+from legibly.restore.deconvolution import Blur
+from legibly.restore.estimates import Estimate, Solver
+from legibly.restore.progress import Progress
+from legibly.restore.seed import Seed
+from legibly.restore.tiles import Tile, paste
+
+_SMALL_PAGE = 600_000  # pixels; up to this, the best answer takes little time
+_STEP_COST = 0.03  # the doubt that a kernel is expected to gain with each tile that it travels
+_FAILED_SEARCHES = 2  # on one page. A search takes as long as twenty tiles
+_ENOUGH_TEXT = 0.15  # of a tile, to fit a kernel that others can use
+_ROUNDS = 3  # of refining a tile's kernel, and of second chances
+
+
+@dataclass(frozen=True)
+class Deblurred:
+    """The network's answer for a whole `EvenPage`."""
+
+    sharp: Array
+    doubt: Array
+    blurs: dict[Tile, Blur | None]
+    contrast: float  # of the seed's text
+
+
+@dataclass(frozen=True)
+class _Solution:
+    estimate: Estimate
+    blur: Blur | None  # to hand on
+    is_easy: bool  # the quick network is likely to do for its neighbours
+
+    @property
+    def doubt(self) -> float:
+        return self.estimate.relative_doubt
+
+
+def deblur_tiles(deep: Solver, quick: Solver | None, seed: Seed, progress: Progress) -> Deblurred:
+    """Solve every tile of the seed's page."""
+    field = _BlurField(deep, quick, seed)
+    while len(field.solved) < len(seed.tiles):
+        progress.report(len(field.solved) / len(seed.tiles))
+        field.solve(field.next_wave())
+        field.search_where_lost()
+    for _ in range(_ROUNDS):
+        field.solve(field.second_chances())
+
+    # Blank paper is only smoothed, to match the paper between the lines.
+    sharp, doubt = cv2.blur(seed.page.pixels, (9, 9)), np.zeros_like(seed.page.pixels)
+    estimates = {tile: field.solved[tile].estimate for tile in seed.tiles}
+    for tile, estimate in estimates.items():
+        paste(sharp, tile, estimate.sharp[0])
+        paste(doubt, tile, estimate.doubt[0])
+    return Deblurred(
+        sharp, doubt, {tile: each.blur for tile, each in estimates.items()}, seed.estimate.contrast
+    )
+
+
+class _BlurField:
+    """Tiles are solved in waves. Those of one wave are independent, so any number of threads gives one result."""
+
+    def __init__(self, deep: Solver, quick: Solver | None, seed: Seed) -> None:
+        self._is_small = seed.page.pixels.size <= _SMALL_PAGE
+        self._deep, self._quick, self._tiles = deep, None if self._is_small else quick, seed.tiles
+        self._enough_text = min(_ENOUGH_TEXT, seed.first.text_share / 2)
+        self._parents: dict[Tile, Tile] = {}
+        self._searched, self._failed_searches = {seed.first}, 0
+        self.solved = {seed.first: _by_deep(seed.estimate, seed.estimate.blur)}
+
+    def next_wave(self) -> dict[Tile, Tile]:
+        """The unsolved tiles that promise best, each with the tile whose kernel it is to start from."""
+        pending = [tile for tile in self._tiles if tile not in self.solved]
+        parents, costs = self._best_parents(pending)
+        is_next = costs < costs.min() + 0.9 * _STEP_COST
+        return {
+            tile: parent for tile, parent, chosen in zip(pending, parents, is_next, strict=True) if chosen
+        }
+
+    def second_chances(self) -> dict[Tile, Tile]:
+        """Poor tiles near a good one whose kernel they have not tried."""
+        poor = [tile for tile, solution in self.solved.items() if solution.doubt > thresholds.RETRY_ABOVE]
+        return {
+            tile: parent
+            for tile, parent in zip(poor, self._best_parents(poor)[0], strict=True)
+            if parent not in (tile, self._parents.get(tile)) and self.solved[parent].doubt < thresholds.SHAKY
+        }
+
+    def solve(self, wave: dict[Tile, Tile]) -> None:
+        solutions = parallel_map(lambda tile: self._from_parent(tile, self.solved[wave[tile]]), [*wave])
+        for tile, solution in zip(wave, solutions, strict=True):
+            self._keep_if_better(tile, solution)
+        self._parents |= wave
+
+    def search_where_lost(self) -> None:
+        """Where a handed-on kernel fails, the blur may be another one. Start afresh on the fullest such tile."""
+        lost = [tile for tile in self._full_tiles() if self.solved[tile].doubt > thresholds.DOUBTFUL]
+        fresh = [tile for tile in lost if tile not in self._searched]
+        self._searched.update(fresh)
+        if fresh and self._failed_searches < _FAILED_SEARCHES:
+            tile = max(fresh, key=lambda tile: tile.text_share)
+            estimate = self._deep.search(tile.patch)
+            self._keep_if_better(tile, _by_deep(estimate, estimate.blur))
+            self._failed_searches += estimate.relative_doubt > thresholds.SHAKY
+
+    def _keep_if_better(self, tile: Tile, solution: _Solution) -> None:
+        if tile not in self.solved or solution.doubt < self.solved[tile].doubt:
+            self.solved[tile] = solution
+
+    def _full_tiles(self) -> list[Tile]:
+        return [tile for tile in self.solved if tile.text_share >= self._enough_text]
+
+    def _best_parents(self, tiles: Sequence[Tile]) -> tuple[list[Tile], Array]:
+        """For each of `tiles`, the solved tile whose kernel should suit it best, and the doubt to expect."""
+        sources = self._full_tiles()
+        starts, ends = (np.reshape([tile.place for tile in each], (-1, 2)) for each in (sources, tiles))
+        costs = _STEP_COST * np.linalg.norm(ends[:, None] - starts, axis=2) + [
+            self.solved[t].doubt for t in sources
+        ]
+        return [sources[number] for number in costs.argmin(axis=1)], costs.min(axis=1)
+
+    def _from_parent(self, tile: Tile, parent: _Solution) -> _Solution:
+        if self._quick and parent.is_easy:
+            estimate = self._quick.estimate(tile.patch, parent.blur)
+            if estimate.relative_doubt < thresholds.EASY:
+                has_worsened = estimate.relative_doubt > thresholds.WORSE * parent.doubt
+                return _Solution(
+                    estimate, estimate.fitted_blur() if has_worsened else parent.blur, is_easy=True
+                )
+        estimate = self._deep.estimate(tile.patch, parent.blur)
+        if self._is_small:
+            estimate = self._deep.refine(estimate, _ROUNDS)
+        elif parent.doubt < thresholds.DOUBTFUL:  # a tile that is only as hard as its neighbour gains nothing
+            enough = max(thresholds.EASY, thresholds.WORSE * parent.doubt)
+            estimate = self._deep.refine(estimate, _ROUNDS, enough, least_gain=0.06)
+        return _by_deep(estimate, estimate.fitted_blur() if tile.text_share >= self._enough_text else None)
+
+
+def _by_deep(estimate: Estimate, blur: Blur | None) -> _Solution:
+    return _Solution(estimate, blur, thresholds.QUICK_HANDICAP * estimate.relative_doubt < thresholds.EASY)

@@ -1,0 +1,76 @@
+"""A page's way through the networks: find the text, and restore each blurred block of it."""
+
+import hashlib
+from functools import cache, cached_property
+
+from legibly.blocks.checks import Array
+from legibly.network import GuidedModel, load
+from legibly.network.storage import FINDER, QUICK, SHIPPED
+from legibly.restore.blur_field import deblur_tiles
+from legibly.restore.canvas import Canvas
+from legibly.restore.enlarging import enlarge
+from legibly.restore.estimates import Solver
+from legibly.restore.finder import TextMap, find_text
+from legibly.restore.page import SMALLEST_SIDE
+from legibly.restore.progress import Progress
+from legibly.restore.result import Result, Settings
+from legibly.restore.seed import find_seed
+from legibly.restore.text_blocks import TextBlock, blocks_in, blocks_of, blurred_mask, text_mask
+from legibly.restore.trust import check
+from legibly.restore.verdict import Verdict
+
+_load_once = cache(load)
+
+
+class Restorer:
+    """Owns the networks: a guided model, its quick stand-in if it has one, and the shipped finder.
+
+    Threads may share it.
+    """
+
+    def __init__(self, model: GuidedModel) -> None:
+        self.model, self.quick, self.finder = model, model.quick, _load_once(FINDER)
+
+    @cached_property
+    def digest(self) -> str:
+        """The SHA-256 of every network that shapes a result, in hexadecimal."""
+        digests = (each.digest for each in (self.model, self.quick, self.finder) if each)
+        return hashlib.sha256(" ".join(digests).encode()).hexdigest()
+
+    def restore(self, image: Array, settings: Settings, progress: Progress, pixel_aspect: float) -> Result:
+        """See `legibly.restore.restore`, which checks the arguments."""
+        if min(image.shape[:2]) < SMALLEST_SIDE:
+            return Result(image, Verdict.SKIPPED, changed=False, reason="too small to hold a letter")
+        canvas = Canvas(image, pixel_aspect, settings)
+        found = find_text(self.finder, canvas.grey, progress.part(0, 0.15))
+        text = text_mask(found)
+        blocks = self._plan(found, text, canvas)
+        for block, share in zip(blocks, progress.part(0.15, 1).split([b.size for b in blocks]), strict=True):
+            self._restore_block(block, canvas, share)
+        return canvas.result(found, text)
+
+    def _plan(self, found: TextMap, text: Array, canvas: Canvas) -> list[TextBlock]:
+        if canvas.regions:
+            return list(blocks_in(found, canvas.regions))
+        if self._is_tuned:  # it may mend damage that the finder does not see as blur
+            return [block.without_leniency() for block in blocks_of(found, text, text)]
+        return list(blocks_of(found, text, blurred_mask(found, text)))
+
+    def _restore_block(self, block: TextBlock, canvas: Canvas, progress: Progress) -> None:
+        deep, quick = Solver(self.model, progress), self.quick and Solver(self.quick, progress)
+        seed = find_seed(deep, canvas.grey, block)  # its scale, even light, and a first kernel
+        if seed is None:
+            return
+        answer = deblur_tiles(deep, quick, seed, progress.part(0.15, 0.85))  # a kernel for each tile
+        found_again = find_text(self.finder, answer.sharp, progress.part(0.85, 0.9))
+        trust = check(block, seed.page, answer, found_again)
+        canvas.note(block, seed.page, answer, trust)
+        if (mask := canvas.restore_mask(seed.page, trust)).any():
+            sharp = enlarge(quick or deep, answer.sharp, seed.page.scale)
+            canvas.draw(block, seed.page, sharp, mask, progress)
+
+    @cached_property
+    def _is_tuned(self) -> bool:
+        return not self.quick and all(
+            self.model.digest != _load_once(path).digest for path in (SHIPPED, QUICK)
+        )

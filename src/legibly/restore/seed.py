@@ -1,0 +1,72 @@
+"""A block's first kernel, found on its easiest tile, and the scale and tone curve at which that goes best."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from legibly.blocks.checks import Array
+from legibly.restore import cells, thresholds
+from legibly.restore.estimates import Estimate, Solver
+from legibly.restore.lighting import EvenPage, even_light
+from legibly.restore.text_blocks import TextBlock
+from legibly.restore.tiles import Tile, cut_tiles
+
+CAMERA_GAMMA = 2.2
+_OTHER_SCALES = 1.45, 1 / 1.45  # as multiples of the finder's, which can be that far out under a long shake
+_SMALLEST_HEIGHT = 12  # pixels. Shrunk far enough, any smudge passes for a word
+_HARD_BLUR = 0.12  # over the text's height. Up to here, the tile with most text is the easiest
+
+
+@dataclass(frozen=True)
+class Seed:
+    """A block in tiles, and the answer for the tile `first`."""
+
+    page: EvenPage
+    tiles: list[Tile]
+    first: Tile
+    estimate: Estimate
+
+
+def find_seed(solver: Solver, grey: Array, block: TextBlock) -> Seed | None:
+    """None if the block is blank. `grey` is the whole image, in 0..1."""
+    best = _searched(solver, grey, block, block.scale)
+    if best is None:
+        return None
+    for scale in (block.scale * factor for factor in _OTHER_SCALES):
+        is_possible = 0.85 < scale <= block.height / _SMALLEST_HEIGHT
+        if is_possible and best.estimate.relative_doubt > thresholds.RETRY_ABOVE:
+            best = _better(best, _searched(solver, grey, block, max(scale, 1)), thresholds.OTHER_SCALE_GAIN)
+    is_easy = best.page.scale == 1 and best.estimate.relative_doubt < 1.2 * thresholds.EASY
+    if is_easy or best.estimate.blur is None or best.estimate.relative_doubt > thresholds.HOPELESS:
+        return best
+    return _better(best, _in_linear_light(solver, grey, block, best), thresholds.LINEAR_LIGHT_GAIN)
+
+
+def _searched(solver: Solver, grey: Array, block: TextBlock, scale: float) -> Seed | None:
+    page = even_light(grey, block, scale)
+    tiles = cut_tiles(page, block.height / scale)
+    if not tiles:
+        return None
+    blur = cells.resized(np.nan_to_num(block.relative_blur), page.text.shape) * page.text
+
+    def ease(tile: Tile) -> float:
+        own = cells.covering(tile.box)
+        return tile.text_share / max(blur[own].sum() / max(page.text[own].sum(), 1), _HARD_BLUR)
+
+    first = max(tiles, key=ease)
+    return Seed(page, tiles, first, solver.search(first.patch))
+
+
+def _in_linear_light(solver: Solver, grey: Array, block: TextBlock, seed: Seed) -> Seed:
+    """A lens blurs light before the camera's tone curve, so in a photo a kernel fits better without the curve."""
+    page = replace(even_light(grey, block, seed.page.scale, CAMERA_GAMMA), marked=seed.page.marked)
+    tiles = cut_tiles(page, block.height / page.scale)
+    first = tiles[seed.tiles.index(seed.first)]
+    return Seed(page, tiles, first, solver.refine(solver.estimate(first.patch, seed.estimate.blur), rounds=2))
+
+
+def _better(seed: Seed, other: Seed | None, gain: float) -> Seed:
+    """`other`, if it lowers the doubt by the share `gain`."""
+    return (
+        other if other and other.estimate.relative_doubt < (1 - gain) * seed.estimate.relative_doubt else seed
+    )

@@ -1,0 +1,142 @@
+"""Which text needs restoring, in blocks that each lie on one sheet and are worked at one scale."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import ndimage
+
+from legibly.blocks.checks import Array
+from legibly.restore import cells, thresholds
+from legibly.restore.boxes import Area, Box
+from legibly.restore.cells import CELL
+from legibly.restore.finder import TextMap
+
+_KNOWN_HEIGHTS = 9, 80  # in the restoring networks' training pages, from footnotes to headlines
+_AFFORDABLE = 900_000  # pixels of text, which two cores restore in about a second
+
+
+@dataclass(frozen=True)
+class TextBlock:
+    """Blurred text and its surroundings. The masks are of the cells in `area`."""
+
+    area: Area  # in cells of the whole image
+    scale: float  # pixels of the image for each pixel that the network sees
+    height: float  # of its usual text, in pixels of the image
+    text: Array
+    relative_blur: Array  # the finder's blur over its height; NaN where it sees no text
+    legible: Array  # text so little blurred that it can be read as it is
+    allowed: Array  # where pixels may change: the text, and what lies nearer to it than to other text
+    context: Array  # what the network is shown. The rest, such as a desk, is replaced by paper
+
+    @property
+    def size(self) -> float:
+        """In proportion to the work that it takes."""
+        return self.text.sum() / self.scale**2
+
+    def without_leniency(self) -> "TextBlock":
+        """The same block, none of which is taken to be legible."""
+        return replace(self, legible=np.zeros_like(self.legible))
+
+
+def text_mask(found: TextMap) -> Array:
+    """The cells with text: patches that are probably text, and surely so over at least one letter."""
+    return _patches(found.text > thresholds.TEXT, found.text > thresholds.SURE_TEXT, found.height, letters=1)
+
+
+def blurred_mask(found: TextMap, text: Array) -> Array:
+    """The cells with blurred text: patches that are soft, and clearly blurred over at least a short word."""
+    relative = np.where(text & (found.blur > thresholds.LEAST_BLUR), found.blur / found.height, 0)
+    return _patches(relative > thresholds.SOFT, relative > thresholds.BLURRED, found.height, letters=3)
+
+
+def blocks_of(found: TextMap, text: Array, blurred: Array) -> Iterator[TextBlock]:
+    """The `blurred` part of `text`, by sheet and by scale."""
+    if not blurred.any():
+        return
+    paragraphs = cells.within(text, 2 + 1.5 * np.median(found.height[text]) / CELL)
+    sheets, _ = ndimage.label(ndimage.binary_fill_holes((found.sheet > 0.5) | paragraphs))
+    for number, bounds in enumerate(ndimage.find_objects(sheets), 1):
+        heights = found.height[bounds][blurred[bounds] & (sheets[bounds] == number)]
+        if heights.size:
+            rim = int(3 * heights.max() / CELL)
+            rows, columns = (slice(max(span.start - rim, 0), span.stop + rim) for span in bounds)
+            near, sheet = found.within((rows, columns)), sheets[rows, columns] == number
+            for own in _by_scale(near, blurred[rows, columns] & sheet):
+                yield _moved(_block(near, own, text[rows, columns], sheet), rows.start, columns.start)
+
+
+def blocks_in(found: TextMap, regions: Sequence[Box]) -> Iterator[TextBlock]:
+    """A block for each region, with all that it holds taken for text. The finder only suggests the scale."""
+    for left, top, right, bottom in regions:
+        own = np.zeros(found.text.shape, bool)
+        own[cells.covering((left, top, right, bottom))] = True
+        likeliest = own & (found.text >= min(found.text[own].max() / 2, thresholds.TEXT))
+        height = min(float(np.median(found.height[likeliest])), right - left, bottom - top)
+        scale = _scale(height, float(np.median(found.blur[likeliest])), own.sum() * CELL**2)
+        allowed = cells.within(own, 2 + (height + 16 * scale) / CELL)
+        area = cells.bounds(allowed)
+        relative = np.where(found.text > thresholds.TEXT, found.blur / found.height, np.nan)[area]
+        legible = relative < thresholds.LEGIBLE
+        yield TextBlock(
+            area, scale, height, own[area], relative, legible, allowed[area], np.ones_like(legible)
+        )
+
+
+def _patches(weak: Array, strong: Array, height: Array, letters: float) -> Array:
+    """Hysteresis: the connected parts of `weak` in which `strong` covers so many squares of the text's height."""
+    labels, count = ndimage.label(weak)
+    covered = np.bincount(labels[strong], (CELL / height[strong]) ** 2, count + 1)
+    return weak & (covered >= letters)[labels]
+
+
+def _scale(height: float, blur: float, pixels: float) -> float:
+    """How far to shrink text that covers so many `pixels`. Shrinking saves time and loses fine detail.
+
+    Letters and blur must come down to what the networks know. Large pages shrink further, until the
+    letters are of the working height or the blur has nothing left to hide.
+    """
+    useful = min(height / thresholds.WORKING_HEIGHT, blur / thresholds.WORKING_BLUR)
+    needed = max(height / thresholds.LARGEST_HEIGHT, min(blur / thresholds.LARGEST_BLUR, useful))
+    scale = max(needed, min(math.sqrt(pixels / _AFFORDABLE), useful))
+    return scale if scale > thresholds.LEAST_SCALE else 1
+
+
+def _by_scale(found: TextMap, mask: Array) -> Iterator[Array]:
+    """Split `mask` so that one scale suits all the paragraphs, lines or words of each part."""
+    labels, count = ndimage.label(mask)
+    numbers = np.arange(1, count + 1)
+    heights, blurs = (
+        np.exp(ndimage.mean(np.log(each), labels, numbers)) for each in (found.height, found.blur)
+    )
+    letters = np.bincount(labels.ravel())[1:] / heights**2
+    while numbers.size:
+        most = letters.argmax()
+        scale = _scale(heights[most], blurs[most], mask.sum() * CELL**2)
+        fits = (_KNOWN_HEIGHTS[0] * (scale > 1) * scale <= heights) & (heights <= _KNOWN_HEIGHTS[1] * scale)
+        fits &= blurs <= max(2 * thresholds.LARGEST_BLUR * scale, 2 * blurs[most])
+        fits[most] = True
+        yield np.isin(labels, numbers[fits])
+        numbers, heights, blurs, letters = (each[~fits] for each in (numbers, heights, blurs, letters))
+
+
+def _block(found: TextMap, own: Array, text: Array, sheet: Array) -> TextBlock:
+    height, blur = (float(np.median(each[own])) for each in (found.height, found.blur))
+    to_own, to_edge = CELL * cells.distance(own), CELL * cells.distance(~sheet)
+    smear = 2.5 * blur + 0.3 * height  # how far beyond its letters a word's ink can lie
+    allowed = (to_own <= smear) | (to_edge > 2 * height + smear)
+    allowed &= to_own <= CELL * cells.distance(text & ~own)
+    context = cells.within(allowed, (height + smear) / CELL)
+    area = cells.bounds(context)
+    relative = found.blur[area] / found.height[area]
+    legible = relative < thresholds.LEGIBLE
+    scale = _scale(height, blur, own.sum() * CELL**2)
+    return TextBlock(area, scale, height, own[area], relative, legible, allowed[area], context[area])
+
+
+def _moved(block: TextBlock, down: int, across: int) -> TextBlock:
+    rows, columns = (
+        slice(span.start + by, span.stop + by) for span, by in zip(block.area, (down, across), strict=True)
+    )
+    return replace(block, area=(rows, columns))
