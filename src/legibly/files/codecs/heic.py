@@ -3,7 +3,7 @@
 from typing import BinaryIO
 
 import numpy as np
-import pi_heif
+import pillow_heif
 
 from legibly.files import exif
 from legibly.files.page import Page
@@ -11,7 +11,7 @@ from legibly.files.raster import Raster
 
 
 def read(file: BinaryIO) -> list[Page]:
-    image = pi_heif.open_heif(file, convert_hdr_to_8bit=False)
+    image = pillow_heif.open_heif(file, convert_hdr_to_8bit=False)
     block = exif.block_in(image.info)
     # libheif turns the pixels upright, so the orientation in EXIF must not be applied again.
     page = Page(
