@@ -5,12 +5,28 @@ import logging
 import os
 import sys
 import warnings
+from collections.abc import Callable
+from functools import wraps
 
 import typer
 
 from legibly.cli import dataset, deblur, describe, evaluate, export, lessons, serve, train
 from legibly.cli.progress import printable
 from legibly.errors import LegiblyError
+from legibly.files.wildcards import expanded
+
+
+def _expanding_paths(command: Callable[..., None]) -> Callable[..., None]:
+    """Expand arguments once they are parsed. Typer would do it before, and so to passwords too."""
+
+    @wraps(command)
+    def run(**arguments: object) -> None:
+        command(
+            **{name: value if name == "password" else expanded(value) for name, value in arguments.items()}
+        )
+
+    return run
+
 
 app = typer.Typer(
     help="Make blurred text readable.",
@@ -28,7 +44,7 @@ for command in (
     export.export,
     lessons.lessons,
 ):
-    app.command()(command)
+    app.command()(_expanding_paths(command) if os.name == "nt" else command)
 
 
 def main() -> None:
@@ -40,7 +56,7 @@ def main() -> None:
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)
     try:
-        app()
+        app(windows_expand_args=False)
     except LegiblyError as error:
         print(printable(str(error)), file=sys.stderr)
         sys.exit(error.exit_code)
