@@ -1,15 +1,37 @@
 import os
+from types import SimpleNamespace
 
 import pytest
 
 from legibly.errors import InputError
-from legibly.jobs import plan
+from legibly.jobs import Options, plan, run
 from tests.files.samples import write_pages
 
 
 @pytest.fixture(autouse=True)
 def in_scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+def report_status(monkeypatch, changes):
+    """Make the system report `changes(path)` in each file's status."""
+
+    def patched(original):
+        def stat(path, **options):
+            status = original(path, **options)
+            fields = {name: getattr(status, name) for name in dir(status) if name.startswith("st_")}
+            return SimpleNamespace(**fields | changes(path))
+
+        return stat
+
+    for name in "stat", "lstat":
+        monkeypatch.setattr(os, name, patched(getattr(os, name)))
+
+
+@pytest.fixture(params=[None, 0, 7], ids=["own inodes", "inode 0", "one inode"])
+def any_drive(request, monkeypatch):
+    if request.param is not None:
+        report_status(monkeypatch, lambda path: {"st_ino": request.param})
 
 
 def outputs(*arguments):
@@ -73,7 +95,22 @@ def test_impossible_requests_are_refused_before_any_work(tmp_path, inputs, outpu
 @pytest.mark.parametrize(
     ("inputs", "output"), [("in/a.png", "in/a.png"), ("in", "in"), ("in/a.png", "link.png"), ("in", None)]
 )
-def test_an_original_is_no_output_under_any_name(tmp_path, inputs, output):
+def test_an_original_is_no_output_under_any_name(tmp_path, any_drive, inputs, output):
     write_pages(tmp_path, "in/a.png", "in/a.legibly.png")
     os.link("in/a.png", "link.png")
     assert "never overwritten" in str(plan([inputs], output).tasks[-1].error)
+
+
+def test_an_original_is_no_output_where_its_inode_number_changes(tmp_path, monkeypatch):
+    write_pages(tmp_path, "in/a.png")
+    report_status(monkeypatch, lambda path: {"st_ino": hash(str(path))})
+    assert "never overwritten" in str(plan(["in/a.png"], "in/../in/a.png").tasks[0].error)
+
+
+def test_a_second_run_finds_every_subfolder_and_resumes(tmp_path, any_drive, model, restored):
+    write_pages(tmp_path, "in/a.png", "in/sub/b.png", "in/sub/blank.png", "in/out/foreign.png")
+    for name in "a.png", "sub/b.png", "sub/blank.png":
+        os.utime(f"in/{name}", (0, 0))  # scanned before the run, and not within the same tick of the clock
+    for earlier in False, True:
+        results = run(plan(["in"], "in/out").tasks, model, Options())
+        assert [(result.error, result.earlier) for result in results] == [(None, earlier)] * 3

@@ -2,13 +2,14 @@
 
 import os
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, count
 from pathlib import Path
 
 from legibly.errors import InputError, LegiblyError, OutputError
 from legibly.files import formats
+from legibly.files.identity import identities, same_folder
 from legibly.jobs.provenance import Records
 
 BESIDE = ".legibly"  # scan.png becomes scan.legibly.png
@@ -40,7 +41,7 @@ def plan(inputs: Sequence[PathLike], output: PathLike | None = None, password: s
         raise InputError(f"{paths[0]} does not exist.")
     folder = None if output is None else Path(output)
     if output is not None and _names_a_file(output, one_file):
-        return Plan([_protected(Task(paths[0], Path(output)), {_identity(paths[0])})], 0)
+        return Plan([_protected(Task(paths[0], Path(output)), identities(paths[0]))], 0)
 
     records, own = Records(password), 0
     found: dict[str, Task] = {}
@@ -57,7 +58,7 @@ def plan(inputs: Sequence[PathLike], output: PathLike | None = None, password: s
                 found.setdefault(_place(source), Task(source, folder / _relative(source, root), error))
     if not (found or own):
         raise InputError(f"There are no images or PDFs in {', '.join(map(str, paths))}.")
-    originals = {_identity(task.input) for task in found.values()}
+    originals = {key for task in found.values() for key in identities(task.input)}
     return Plan([_protected(task, originals) for task in named_apart(list(found.values()))], own)
 
 
@@ -81,12 +82,11 @@ def _files_in(path: Path, output: Path | None) -> Iterator[tuple[Path, LegiblyEr
             yield path, None
         return
     unreadable: list[OSError] = []
-    excluded = output and _identity(output)
     for parent, folders, names in os.walk(path, onerror=unreadable.append):
         folders[:] = sorted(
             name
             for name in folders
-            if not name.startswith(".") and not (excluded and _identity(Path(parent, name)) == excluded)
+            if not name.startswith(".") and not (output and same_folder(Path(parent, name), output))
         )
         for name in sorted(names):
             if not name.startswith(".") and formats.by_name(Path(name)):
@@ -124,18 +124,9 @@ def named_apart(tasks: list[Task]) -> list[Task]:
     return tasks
 
 
-def _protected(task: Task, originals: set[tuple[int, int] | None]) -> Task:
-    if (identity := _identity(task.output)) and identity in originals:
+def _protected(task: Task, originals: set[Hashable]) -> Task:
+    if identities(task.output) & originals:
         return Task(
             task.input, task.output, OutputError(f"{task.output} is an original, and is never overwritten.")
         )
     return task
-
-
-def _identity(path: Path) -> tuple[int, int] | None:
-    """The same for a file under any name or link."""
-    try:
-        status = path.stat()
-    except OSError:
-        return None
-    return status.st_dev, status.st_ino
