@@ -1,4 +1,5 @@
 import os
+import stat
 from types import SimpleNamespace
 
 import pytest
@@ -42,6 +43,16 @@ def test_a_folder_is_mirrored_without_hidden_and_foreign_files(tmp_path):
     names = ["100% [draft] {0}.PNG", "deep/er/счёт 請求書.Jpeg"]
     write_pages(tmp_path / "in", *names, "._a.png", ".thumbs/a.png", "notes.txt")
     assert outputs(["in"], "out") == {f"in/{name}": f"out/{name}" for name in names}
+
+
+@pytest.mark.parametrize(
+    "mark", [{"st_file_attributes": stat.FILE_ATTRIBUTE_HIDDEN}, {"st_flags": stat.UF_HIDDEN}]
+)
+def test_what_windows_or_a_mac_hides_is_left_out_unless_it_is_named(tmp_path, monkeypatch, mark):
+    write_pages(tmp_path / "in", "a.png", "$Recycle.Bin/S-1/b.png", "marked/c.png", "marked.png")
+    report_status(monkeypatch, lambda path: mark if str(path).endswith(("marked", "marked.png")) else {})
+    assert list(outputs(["in"])) == ["in/a.png"]
+    assert list(outputs(["in/marked", "in/marked.png"])) == ["in/marked/c.png", "in/marked.png"]
 
 
 def test_without_an_output_results_go_beside_their_inputs(tmp_path):

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from legibly.errors import InputError, LegiblyError, OutputError
 from legibly.files import formats
+from legibly.files.hidden import is_hidden
 from legibly.files.identity import identities, same_folder
 from legibly.jobs.provenance import Records
 
@@ -86,10 +87,10 @@ def _files_in(path: Path, output: Path | None) -> Iterator[tuple[Path, LegiblyEr
         folders[:] = sorted(
             name
             for name in folders
-            if not name.startswith(".") and not (output and same_folder(Path(parent, name), output))
+            if not is_hidden(Path(parent, name)) and not (output and same_folder(Path(parent, name), output))
         )
         for name in sorted(names):
-            if not name.startswith(".") and formats.by_name(Path(name)):
+            if formats.by_name(Path(name)) and not is_hidden(Path(parent, name)):
                 yield Path(parent, name), None
     for error in unreadable:
         yield Path(error.filename), InputError(f"Cannot read {error.filename}: {error.strerror}.")
