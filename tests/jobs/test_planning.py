@@ -119,9 +119,18 @@ def test_an_original_is_no_output_where_its_inode_number_changes(tmp_path, monke
 
 
 def test_a_second_run_finds_every_subfolder_and_resumes(tmp_path, any_drive, model, restored):
-    write_pages(tmp_path, "in/a.png", "in/sub/b.png", "in/sub/blank.png", "in/out/foreign.png")
-    for name in "a.png", "sub/b.png", "sub/blank.png":
+    write_pages(tmp_path, "in/a.png", "in/sub/b.png", "in/sub/c.png", "in/out/foreign.png")
+    for name in "a.png", "sub/b.png", "sub/c.png":
         os.utime(f"in/{name}", (0, 0))  # scanned before the run, and not within the same tick of the clock
     for earlier in False, True:
         results = run(plan(["in"], "in/out").tasks, model, Options())
         assert [(result.error, result.earlier) for result in results] == [(None, earlier)] * 3
+
+
+@pytest.mark.xfail(strict=True, reason="shutil.copyfile compares inode numbers")
+def test_a_sharp_page_is_copied_on_a_drive_without_inode_numbers(tmp_path, monkeypatch, model, restored):
+    write_pages(tmp_path, "blank.png")
+    report_status(monkeypatch, lambda path: {"st_ino": 0})
+    (result,) = run(plan(["blank.png"], "out.png").tasks, model, Options())
+    assert result.error is None
+    assert (tmp_path / "out.png").read_bytes() == (tmp_path / "blank.png").read_bytes()
