@@ -81,3 +81,10 @@ def test_expanded_arguments_keep_their_types(tmp_path):
     write_pages(tmp_path, "a.png")
     given = [[Path("*.png")], Path("~/run"), "*.png", [0.1], None]
     assert list(map(expanded, given)) == [[Path("a.png")], tmp_path / "home/run", "*.png", [0.1], None]
+
+
+def test_a_path_is_printed_to_a_pipe_whose_code_page_lacks_its_letters(monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
+    done = subprocess.run([sys.executable, "-m", "legibly", "lessons", "счёт"], capture_output=True)
+    assert done.returncode == 0, done.stderr
+    assert done.stdout.startswith(b"Wrote " + "счёт".encode("ascii", "backslashreplace"))

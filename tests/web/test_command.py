@@ -46,3 +46,12 @@ def test_stopping_deletes_everything(ending, model, tmp_path, storage):
 def test_a_port_in_use_gets_one_sentence(model):
     with socket.create_server(("127.0.0.1", 0)) as taken, pytest.raises(InputError, match="--port"):
         Server(model, Limits(), *taken.getsockname())
+
+
+def test_a_port_in_use_is_explained_in_the_words_of_windows(model, monkeypatch):
+    def bind(self, address):
+        raise OSError(10048, "Only one usage of each socket address is normally permitted")
+
+    monkeypatch.setattr(socket.socket, "bind", bind)
+    with pytest.raises(InputError, match=r"port 0: Only one usage .* permitted\. Pass --host or --port\.$"):
+        Server(model, Limits(), "127.0.0.1", 0)

@@ -1,6 +1,7 @@
 """The `legibly` command. Each subcommand imports what it needs when it runs."""
 
 import gc
+import io
 import logging
 import os
 import sys
@@ -52,6 +53,10 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin, and we multiply by ourselves
     gc.set_threshold(50_000)  # imports make many objects and no garbage
     warnings.filterwarnings("ignore", module="PIL")  # about damaged EXIF, which is carried over as it is
+    if isinstance(
+        sys.stdout, io.TextIOWrapper
+    ):  # a pipe on Windows has a code page, which lacks most letters
+        sys.stdout.reconfigure(errors="backslashreplace")
     log = logging.getLogger("legibly")
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)

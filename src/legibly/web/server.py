@@ -1,6 +1,5 @@
 """Listening on a port, and stopping so that nothing is left behind."""
 
-import os
 import secrets
 import socket
 from types import FrameType
@@ -46,5 +45,6 @@ def _listen(host: str, port: int) -> socket.socket:
     try:
         return socket.create_server(address, family=family)
     except OSError as error:
-        reason = os.strerror(error.errno or 0)
+        # os.strerror does not know Windows' socket errors. Python appends the address to the system's words.
+        reason = (error.strerror or str(error)).partition(" (while attempting")[0].rstrip(".")
         raise InputError(f"Cannot listen on {host}, port {port}: {reason}. Pass --host or --port.") from error
