@@ -28,15 +28,19 @@ class Encoded:
 
     def write_to(self, image: Object) -> None:
         image.write(self.data, filter=self.entries["/Filter"], decode_parms=self.entries.get("/DecodeParms"))
-        for key, value in self.entries.items():
-            image[key] = value
         if "/Decode" in image:
             del image["/Decode"]
+        for key, value in self.entries.items():
+            image[key] = value
 
 
 def replacements(rasters: Sequence[Raster], images: Sequence[Object]) -> list[Encoded]:
     """The pieces of one scan, all by the most faithful method that fits."""
     budget = _GROWTH * sum(len(image.read_raw_bytes()) for image in images)
+    if any(map(streams.is_inverted_jpeg2000, images)):
+        size = _jpeg2000_size(budget, sum(len(jpeg(each, _QUALITIES[-1]).data) for each in rasters))
+        ratio = sum(each.colour.size for each in rasters) / size
+        return [_jpeg2000_like(image, raster, ratio) for image, raster in zip(images, rasters, strict=True)]
     methods: list[Callable[[Raster], Encoded]] = [partial(jpeg, quality=quality) for quality in _QUALITIES]
     if not any(map(streams.codec_of, images)):
         methods[:0] = (partial(flate, depth=depth) for depth in _DEPTHS if 2**depth - 1 <= rasters[0].white)
@@ -53,8 +57,7 @@ def replacements(rasters: Sequence[Raster], images: Sequence[Object]) -> list[En
             if sizes[method] <= budget:
                 break
     else:
-        # JPEG 2000 is slow, but meets any size. Below a third of the worst JPEG's, it blurs text again.
-        size = max(0.98 * budget, sizes[methods[-1]] / 3)
+        size = _jpeg2000_size(budget, sizes[methods[-1]])  # it is slow, but meets any size
         sizes[partial(jpeg2000, ratio=sum(each.colour.size for each in rasters) / size)] = size
         encoded = list(map(min(sizes, key=sizes.__getitem__), rasters))
     spaces = (streams.base_space(image, raster) for image, raster in zip(images, rasters, strict=True))
@@ -62,6 +65,20 @@ def replacements(rasters: Sequence[Raster], images: Sequence[Object]) -> list[En
         Encoded(each.data, each.entries | {"/ColorSpace": space})
         for each, space in zip(encoded, spaces, strict=True)
     ]
+
+
+def _jpeg2000_size(budget: float, worst_jpeg_size: float) -> float:
+    """Below a third of the worst JPEG's size, JPEG 2000 blurs text again."""
+    return max(0.98 * budget, worst_jpeg_size / 3)
+
+
+def _jpeg2000_like(image: Object, raster: Raster, ratio: float) -> Encoded:
+    """JPEG 2000 that is inverted if `image` is, so that each viewer treats it as it did before."""
+    if streams.is_inverted_jpeg2000(image):
+        encoded = jpeg2000(Raster(~raster.colour), ratio)
+        return Encoded(encoded.data, encoded.entries | {"/Decode": list(image.Decode)})
+    encoded = jpeg2000(raster, ratio)
+    return Encoded(encoded.data, encoded.entries | {"/ColorSpace": streams.base_space(image, raster)})
 
 
 def flate(raster: Raster, depth: int = 16) -> Encoded:

@@ -14,6 +14,7 @@ from legibly.files.raster import Pixels, Raster, widened
 SPACES = {1: Name.DeviceGray, 3: Name.DeviceRGB, 4: Name.DeviceCMYK}
 _CHANNELS = {str(name): count for count, name in SPACES.items()} | {"/CalGray": 1, "/CalRGB": 3}
 _CODECS = {"/DCTDecode": formats.JPEG, "/JPXDecode": formats.JP2}
+_BLOCK = 16  # the side of a JPEG's largest usual block, to which scanners round a picture's size
 
 
 def size(image: Object) -> tuple[int, int]:
@@ -39,6 +40,11 @@ def codec_of(image: Object) -> formats.Format | None:
     return next((_CODECS.get(str(name)) for name in _listed(image.get("/Filter"))[-1:]), None)
 
 
+def is_inverted_jpeg2000(image: Object) -> bool:
+    """Viewers disagree on these: poppler and Ghostscript apply /Decode, and PDFium does so only at times."""
+    return codec_of(image) is formats.JP2 and _listed(image.get("/Decode"))[:2] == [1, 0]
+
+
 def base_space(image: Object, decoded: Raster) -> Object:
     """The colour space that the decoded samples are in."""
     space = _base_space(image)
@@ -61,10 +67,10 @@ def decode(image: Object) -> Raster:
 
     top = 1 if palette is None else 2**bits - 1
     mapping = [float(value) for value in image.get("/Decode", [0, top])]
-    if codec is not formats.JP2 and mapping != [0, top] * (len(mapping) // 2):
-        if mapping != [top, 0] * (len(mapping) // 2):
+    if mapping != [0, top] * (len(mapping) // 2):
+        if mapping != [top, 0] * (len(mapping) // 2) or (codec is formats.JP2 and palette is not None):
             raise Unexamined("the scan's values are mapped to a range of their own")
-        samples = (2**bits - 1) - samples
+        samples = ~samples if codec is formats.JP2 else (2**bits - 1) - samples
     if palette is not None:
         return Raster(palette.reshape(-1, channels or 1).take(samples[..., 0], axis=0, mode="clip"))
     if samples.shape[2] not in ([channels] if channels else SPACES):
@@ -103,11 +109,18 @@ def _decoded(image: Object, format: formats.Format) -> Pixels:
     ):
         raise Unexamined("the scan is a JPEG with its colour transform switched off")
     (page,) = format.codec.read(io.BytesIO(data))
-    if page.size != size(image):
-        raise ValueError("an image is not of the size that its dictionary states")
+    if np.abs(np.subtract(page.size, size(image))).max() >= _BLOCK:  # some viewers crop it, others scale it
+        raise Unexamined("the scan is not of the size that the PDF states")
     raster = page.decode()
-    samples = np.atleast_3d(raster.samples())
+    samples = _fitted(np.atleast_3d(raster.samples()), *size(image))
     return ~samples if raster.cmyk and format is formats.JPEG else samples
+
+
+def _fitted(samples: Pixels, width: int, height: int) -> Pixels:
+    """The samples cropped, or extended by their last row and column, to the stated size."""
+    samples = samples[:height, :width]
+    missing = (0, height - samples.shape[0]), (0, width - samples.shape[1]), (0, 0)
+    return np.pad(samples, missing, "edge") if np.any(missing) else samples
 
 
 def _listed(value: Object | None) -> list[Any]:
