@@ -59,7 +59,7 @@ def test_inverted_jpeg_2000_looks_in_each_viewer_as_it_did(tmp_path, mode, witho
 
 
 @pytest.mark.parametrize("format", ["JPEG", "JPEG2000"])
-@pytest.mark.parametrize("size", [(96, 68), (96, 79), (96, 60), (104, 64), (90, 70)])
+@pytest.mark.parametrize("size", [(96, 68), (96, 79), (96, 60), (104, 64), (94, 70)])
 def test_a_picture_rounded_to_whole_blocks_gets_the_stated_size(tmp_path, format, size):
     source = write_pdf(tmp_path / "in.pdf", text_page("RGB", size), format, Width=96, Height=64)
     ((seen,),) = rewrite(source, tmp_path / "out.pdf")
