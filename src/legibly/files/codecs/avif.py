@@ -1,4 +1,4 @@
-"""AVIF. Pillow knows only 8 bits, so 10 and 12 are read by imagecodecs and written by OpenCV."""
+"""AVIF. Pillow knows only 8 bits, so 10 and 12 are read and written by imagecodecs."""
 
 import io
 import re
@@ -6,9 +6,10 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import BinaryIO
 
-import numpy as np
 from PIL.AvifImagePlugin import AvifImageFile
 
+from legibly.files import exif
+from legibly.files.codecs.avif_metadata import with_metadata
 from legibly.files.codecs.pillow import page_of, save_options, to_pillow
 from legibly.files.page import Page
 from legibly.files.raster import Raster, widened
@@ -52,27 +53,9 @@ def write(pages: Iterable[Page], file: BinaryIO) -> None:
 
 
 def _encode_deep(page: Page, raster: Raster, bits: int) -> bytes:
-    import cv2
+    import imagecodecs
 
-    bgr = raster.colour[..., ::-1]
-    if raster.alpha is not None:
-        bgr = np.broadcast_to(bgr, (*bgr.shape[:2], 3))
-    samples = Raster(bgr, raster.alpha).samples() >> 16 - bits
-    carried = {
-        cv2.IMAGE_METADATA_EXIF: page.exif,
-        cv2.IMAGE_METADATA_XMP: page.xmp,
-        cv2.IMAGE_METADATA_ICCP: page.icc,
-    }
-    blocks = {kind: np.frombuffer(block, np.uint8) for kind, block in carried.items() if block}
-    options = [
-        cv2.IMWRITE_AVIF_DEPTH,
-        bits,
-        cv2.IMWRITE_AVIF_QUALITY,
-        _QUALITY,
-        cv2.IMWRITE_AVIF_SPEED,
-        _SPEED,
-    ]
-    done, encoded = cv2.imencodeWithMetadata(".avif", samples, list(blocks), list(blocks.values()), options)
-    if not done:
-        raise ValueError(f"OpenCV cannot encode {bits}-bit AVIF")
-    return encoded.tobytes()
+    bare = imagecodecs.avif_encode(raster.samples() >> 16 - bits, _QUALITY, speed=_SPEED, bitspersample=bits)
+    return with_metadata(
+        bytes(bare), replace(page, exif=save_options(page)["exif"].removeprefix(exif.PREFIX))
+    )

@@ -1,16 +1,15 @@
 """JPEG 2000 in its JP2 container. OpenJPEG codes the pixels; the other boxes are carried over."""
 
 import struct
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import BinaryIO
 
 import imagecodecs
 
 from legibly.files import exif
+from legibly.files.codecs.boxes import join_boxes, split_boxes
 from legibly.files.page import ONE_BIT, Page
 from legibly.files.raster import Raster, widened
-
-Box = tuple[bytes, bytes]
 
 _UUIDS = {
     "xmp": bytes.fromhex("be7acfcb97a942e89c71999491e3afac"),
@@ -25,8 +24,8 @@ _LOSSY_PSNR = 48
 
 def read(file: BinaryIO) -> list[Page]:
     data = file.read()
-    boxes = list(_boxes(data))
-    header = dict(_boxes(dict(boxes)[b"jp2h"]))
+    boxes = list(split_boxes(data))
+    header = dict(split_boxes(dict(boxes)[b"jp2h"]))
     height, width, _, depth = struct.unpack_from(">IIHB", header[b"ihdr"])
     colour, stream = header.get(b"colr", b""), dict(boxes)[b"jp2c"]
     icc = colour[3:] if colour[:1] in (b"\x02", b"\x03") else b""
@@ -65,42 +64,25 @@ def write(pages: Iterable[Page], file: BinaryIO) -> None:
         planar=False,
         mct=raster.colour.shape[2] == 3,
     )
-    boxes = dict(_boxes(bytes(plain)))
-    header = dict(_boxes(boxes[b"jp2h"]))
+    boxes = dict(split_boxes(bytes(plain)))
+    header = dict(split_boxes(boxes[b"jp2h"]))
     if page.icc or raster.cmyk:
         header[b"colr"] = _ICC_COLOUR + page.icc if page.icc else _CMYK_COLOUR
     if page.dpi:
         power = len(str(round(max(page.dpi))))  # four digits always fit in 16 bits
         x, y = (round(dots * 10 ** (4 - power)) for dots in page.dpi)  # dots a metre: x / 254 × 10^power
-        header[b"res "] = _joined([(b"resc", struct.pack(">4H2b", y, 254, x, 254, power, power))])
-    boxes[b"jp2h"] = _joined(header.items())
+        header[b"res "] = join_boxes([(b"resc", struct.pack(">4H2b", y, 254, x, 254, power, power))])
+    boxes[b"jp2h"] = join_boxes(header.items())
     *start, stream = boxes.items()
     described = [
         (b"uuid", uuid + getattr(page, name)) for name, uuid in _UUIDS.items() if getattr(page, name)
     ]
-    file.write(_joined([*start, *described, *(page.native or []), stream]))
+    file.write(join_boxes([*start, *described, *(page.native or []), stream]))
 
 
 def _dpi(resolutions: bytes) -> tuple[float, float] | None:
-    for _, body in _boxes(resolutions):
+    for _, body in split_boxes(resolutions):
         y, y_over, x, x_over, y_power, x_power = struct.unpack(">4H2b", body)
         if x and x_over and y and y_over:
             return x / x_over * 10**x_power * _INCH, y / y_over * 10**y_power * _INCH
     return None
-
-
-def _boxes(data: bytes) -> Iterator[Box]:
-    at = 0
-    while at + 8 <= len(data):
-        size, kind = struct.unpack_from(">I4s", data, at)
-        start = at + 8
-        if size == 1:
-            size, start = int.from_bytes(data[start : start + 8]), start + 8
-        at += size or len(data) - at
-        if not start <= at <= len(data):
-            raise ValueError("it ends too early")
-        yield kind, data[start:at]
-
-
-def _joined(boxes: Iterable[Box]) -> bytes:
-    return b"".join(struct.pack(">I4s", len(body) + 8, kind) + body for kind, body in boxes)
