@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from PIL import ImageCms
 
-from legibly.files import exif, xmp
+from legibly.files import cicp, exif, xmp
 from legibly.files.codecs.pillow import from_pillow, to_pillow
 from legibly.files.formats import Format
 from legibly.files.page import Page
@@ -15,6 +15,8 @@ from legibly.files.raster import TURNS, Raster
 def converted(page: Page, target: Format) -> Page:
     """The page, turned upright too, since not every format or viewer knows of orientation."""
     raster, icc = page.decode().upright(page.orientation), page.icc
+    if page.cicp and not icc:
+        icc = cicp.icc_profile(*page.cicp, grey=raster.colour.shape[2] == 1)
     loses_inks = raster.cmyk and "cmyk" not in target.holds
     if icc and (loses_inks or "icc" not in target.holds):
         raster, icc = _in_srgb(raster.in_8_bits(), icc), b""
@@ -29,6 +31,7 @@ def converted(page: Page, target: Format) -> Page:
         orientation=1,
         dpi=page.dpi[::-1] if page.dpi and TURNS[page.orientation][0] else page.dpi,
         icc=icc,
+        cicp=None,
         exif=exif.turned_upright(page.exif),
         xmp=xmp.turned_upright(page.xmp),
         native=None,

@@ -19,6 +19,9 @@ class Page:
     orientation: int = 1
     dpi: tuple[float, float] | None = None
     icc: bytes = b""
+    cicp: tuple[int, int] | None = (
+        None  # the codes of its primaries and transfer curve, in place of a profile
+    )
     exif: bytes = b""  # from the byte order mark on
     xmp: bytes = b""
     iptc: bytes = b""

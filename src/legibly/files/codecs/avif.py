@@ -2,6 +2,7 @@
 
 import io
 import re
+import struct
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import BinaryIO
@@ -33,7 +34,8 @@ def read(file: BinaryIO) -> list[Page]:
         return Raster.of(widened(imagecodecs.avif_decode(data, index=0), bits))
 
     decode = page.decode if bits == 8 else decode_deep
-    return [replace(page, decode=decode, lossy=True, native=(bits, space and space[0]))]
+    cicp = struct.unpack(">HH", space[0]) if space else None
+    return [replace(page, decode=decode, cicp=cicp, lossy=True, native=(bits, space and space[0]))]
 
 
 def write(pages: Iterable[Page], file: BinaryIO) -> None:

@@ -13,12 +13,14 @@ from legibly.files.raster import Raster
 def read(file: BinaryIO) -> list[Page]:
     image = pillow_heif.open_heif(file, convert_hdr_to_8bit=False)
     block = exif.block_in(image.info)
+    nclx = image.info.get("nclx_profile")
     # libheif turns the pixels upright, so the orientation in EXIF must not be applied again.
     page = Page(
         image.size,
         lambda: Raster.of(np.array(image)),
         dpi=exif.dpi(exif.parse(block)),
         icc=image.info.get("icc_profile", b""),
+        cicp=nclx and (nclx["color_primaries"], nclx["transfer_characteristics"]),
         exif=block,
         xmp=image.info.get("xmp", b""),
         lossy=True,

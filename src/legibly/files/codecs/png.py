@@ -52,6 +52,7 @@ def read(file: BinaryIO) -> list[Page]:
         orientation=exif.orientation(exif.parse(block)),
         dpi=(x * _INCH, y * _INCH) if in_metres and x and y else None,
         icc=icc,
+        cicp=(codes[0], codes[1]) if len(codes := found.get(b"cICP", b"")) == 4 else None,
         exif=block,
         xmp=_text(chunks, _XMP) or _raw_profile(chunks, b"xmp"),
         iptc=photoshop.iptc_in(iptc) or iptc,
