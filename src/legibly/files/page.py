@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
+from legibly.files.exif import stating
 from legibly.files.raster import TURNS, Raster
 
 ONE_BIT = "1-bit black and white holds no blur to undo"
@@ -34,6 +35,11 @@ class Page:
         """A pixel's width over its height, once the page is upright."""
         across, down = self.dpi if self.dpi and min(self.dpi) > 0 else (1, 1)
         return across / down if TURNS[self.orientation][0] else down / across
+
+    @property
+    def exif_or_dpi(self) -> bytes:
+        """The EXIF block, or else one that gives the dpi, for formats with no other place for it."""
+        return self.exif or (stating(self.dpi) if self.dpi else b"")
 
     def holding(self, raster: Raster) -> "Page":
         """The same page with other pixels."""

@@ -9,7 +9,6 @@ from typing import BinaryIO
 
 from PIL.AvifImagePlugin import AvifImageFile
 
-from legibly.files import exif
 from legibly.files.codecs.avif_metadata import with_metadata
 from legibly.files.codecs.pillow import page_of, save_options, to_pillow
 from legibly.files.page import Page
@@ -58,6 +57,4 @@ def _encode_deep(page: Page, raster: Raster, bits: int) -> bytes:
     import imagecodecs
 
     bare = imagecodecs.avif_encode(raster.samples() >> 16 - bits, _QUALITY, speed=_SPEED, bitspersample=bits)
-    return with_metadata(
-        bytes(bare), replace(page, exif=save_options(page)["exif"].removeprefix(exif.PREFIX))
-    )
+    return with_metadata(bytes(bare), page)

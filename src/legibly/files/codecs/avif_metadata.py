@@ -34,7 +34,7 @@ def with_metadata(bare: bytes, page: Page) -> bytes:
     locations = list(_LOCATION.iter_unpack(meta[b"iloc"][8:]))
     entries, references, appended = meta[b"iinf"][6:], meta.get(b"iref", _VERSION), b""
     items = (
-        (b"ExifExif\0", page.exif and bytes(4) + page.exif),  # after the offset of its header
+        (b"ExifExif\0", page.exif_or_dpi and bytes(4) + page.exif_or_dpi),  # after the offset of its header
         (b"mimeXMP\0application/rdf+xml\0", page.xmp),
     )
     for type_and_name, data in items:

@@ -54,6 +54,6 @@ def page_of(image: Image.Image) -> Page:
 
 
 def save_options(page: Page) -> dict[str, bytes]:
-    """What the page carries, as Pillow's writers take it. EXIF gives the dpi where nothing else can."""
-    block = page.exif or (exif.stating(page.dpi) if page.dpi else b"")
+    """What the page carries, as Pillow's writers take it."""
+    block = page.exif_or_dpi
     return {"icc_profile": page.icc, "exif": block and exif.PREFIX + block, "xmp": page.xmp}
