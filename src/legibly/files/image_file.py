@@ -11,6 +11,7 @@ from legibly.files.formats import TIFF, Format
 from legibly.files.limits import check_size
 from legibly.files.page import ANIMATED, Page
 from legibly.files.raster import Pixels, Raster, as_stored, upright
+from legibly.files.signatures import warn_left_out
 
 
 def scan_of(raster: Raster, orientation: int) -> Pixels:
@@ -59,3 +60,5 @@ class ImageFile(Document):
             from legibly.files.convert import converted
 
             target.codec.write((converted(page, target) for page in pages), file)
+        if pages[0].left_out:
+            warn_left_out(self.name, pages[0].left_out)

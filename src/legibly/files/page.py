@@ -28,6 +28,7 @@ class Page:
     iptc: bytes = b""
     lossy: bool = False
     obstacle: str = ""  # why the page cannot be restored, if it cannot
+    left_out: str = ""  # what a rewritten file cannot keep, and the user should hear of
     native: Any = None  # whatever else its own codec needs to write it back
 
     @property

@@ -13,6 +13,7 @@ from legibly.files.codecs.avif_metadata import with_metadata
 from legibly.files.codecs.pillow import page_of, save_options, to_pillow
 from legibly.files.page import Page
 from legibly.files.raster import Raster, widened
+from legibly.files.signatures import C2PA_UUID, CONTENT_SIGNATURE
 
 _QUALITY, _SPEED = 90, 9
 _COLOUR_SPACE = re.compile(
@@ -34,7 +35,8 @@ def read(file: BinaryIO) -> list[Page]:
 
     decode = page.decode if bits == 8 else decode_deep
     cicp = struct.unpack(">HH", space[0]) if space else None
-    return [replace(page, decode=decode, cicp=cicp, lossy=True, native=(bits, space and space[0]))]
+    page = replace(page, cicp=cicp, left_out=CONTENT_SIGNATURE * (C2PA_UUID in data))
+    return [replace(page, decode=decode, lossy=True, native=(bits, space and space[0]))]
 
 
 def write(pages: Iterable[Page], file: BinaryIO) -> None:

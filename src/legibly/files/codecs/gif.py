@@ -11,13 +11,16 @@ from PIL.GifImagePlugin import GifImageFile
 from legibly.files.codecs.pillow import page_of, to_pillow
 from legibly.files.page import Page
 from legibly.files.raster import Raster
+from legibly.files.signatures import CONTENT_SIGNATURE
 
 _CLEAR = 255  # the palette entry of transparent pixels
 
 
 def read(file: BinaryIO) -> list[Page]:
+    signed = b"\x21\xff\x0bC2PA_GIF" in file.read()  # an application extension
+    file.seek(0)
     image = GifImageFile(file)
-    return [replace(page_of(image), native=image.info.get("comment"))]
+    return [replace(page_of(image), left_out=CONTENT_SIGNATURE * signed, native=image.info.get("comment"))]
 
 
 def write(pages: Iterable[Page], file: BinaryIO) -> None:

@@ -8,10 +8,12 @@ import pillow_heif
 from legibly.files import exif
 from legibly.files.page import Page
 from legibly.files.raster import Raster
+from legibly.files.signatures import C2PA_UUID, CONTENT_SIGNATURE
 
 
 def read(file: BinaryIO) -> list[Page]:
-    image = pillow_heif.open_heif(file, convert_hdr_to_8bit=False)
+    data = file.read()
+    image = pillow_heif.open_heif(data, convert_hdr_to_8bit=False)
     block = exif.block_in(image.info)
     nclx = image.info.get("nclx_profile")
     # libheif turns the pixels upright, so the orientation in EXIF must not be applied again.
@@ -24,5 +26,6 @@ def read(file: BinaryIO) -> list[Page]:
         exif=block,
         xmp=image.info.get("xmp", b""),
         lossy=True,
+        left_out=CONTENT_SIGNATURE * (C2PA_UUID in data),
     )
     return [page]

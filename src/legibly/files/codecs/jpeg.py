@@ -12,6 +12,7 @@ from legibly.files.codecs import extended_xmp, photoshop, trailer
 from legibly.files.codecs.pillow import page_of, to_pillow
 from legibly.files.codecs.segments import MAX_SEGMENT, Segment, divided, join_segments
 from legibly.files.page import Page
+from legibly.files.signatures import CONTENT_SIGNATURE, is_c2pa
 
 QUALITY = 95
 _PHOTOSHOP = b"Photoshop 3.0\0"
@@ -29,8 +30,13 @@ class _Native:
 def read(file: BinaryIO) -> list[Page]:
     image = JpegImageFile(file)
     page = page_of(image)
+    # Each segment of a JUMBF box starts with "JP" and the box's number, and has 16 bytes before the body.
+    signatures = {data[:4] for name, data in image.applist if name == "APP11" and is_c2pa(data[16:])}
     carried = [
-        (name, data) for name, data in image.applist if name == "COM" or not data.startswith(_REWRITTEN)
+        (name, data)
+        for name, data in image.applist
+        if (name == "COM" or not data.startswith(_REWRITTEN))
+        and not (name == "APP11" and data[:4] in signatures)
     ]
     extension = [data for _, data in carried if data.startswith(extended_xmp.EXTENSION)]
     if extension and (whole := extended_xmp.joined(page.xmp, extension)):
@@ -39,7 +45,8 @@ def read(file: BinaryIO) -> list[Page]:
     blocks = b"".join(data.removeprefix(_PHOTOSHOP) for _, data in carried if data.startswith(_PHOTOSHOP))
     # Pillow makes up 72 dpi where neither JFIF nor EXIF gives any.
     dpi = page.dpi if image.info.get("jfif_unit") else exif.dpi(exif.parse(page.exif))
-    return [replace(page, dpi=dpi, iptc=photoshop.iptc_in(blocks), lossy=True, native=_Native(carried, file))]
+    page = replace(page, dpi=dpi, iptc=photoshop.iptc_in(blocks), lossy=True)
+    return [replace(page, left_out=CONTENT_SIGNATURE * bool(signatures), native=_Native(carried, file))]
 
 
 def write(pages: Iterable[Page], file: BinaryIO) -> None:

@@ -10,6 +10,7 @@ from legibly.files import exif
 from legibly.files.codecs.boxes import join_boxes, split_boxes
 from legibly.files.page import ONE_BIT, Page
 from legibly.files.raster import Raster, widened
+from legibly.files.signatures import CONTENT_SIGNATURE, is_c2pa
 
 _UUIDS = {
     "xmp": bytes.fromhex("be7acfcb97a942e89c71999491e3afac"),
@@ -37,6 +38,8 @@ def read(file: BinaryIO) -> list[Page]:
         for name, uuid in _UUIDS.items()
         if (kind, body[:16]) == (b"uuid", uuid)
     }
+    signatures = [(kind, body) for kind, body in boxes if kind == b"jumb" and is_c2pa(body)]
+    boxes = [box for box in boxes if box not in signatures]
     page = Page(
         (width, height),
         lambda: Raster.of(widened(imagecodecs.jpeg2k_decode(data), bits), cmyk),
@@ -47,6 +50,7 @@ def read(file: BinaryIO) -> list[Page]:
         iptc=found.get("iptc", b""),
         lossy=stream[stream.index(b"\xff\x52", 42) + 13] == 0,  # the irreversible wavelet, in the COD marker
         obstacle="its samples are signed or over 16 bits" if bits > 16 else ONE_BIT * (bits == 1),
+        left_out=CONTENT_SIGNATURE * bool(signatures),
         native=[box for box in boxes if box[0] not in _STRUCTURE and box[1][:16] not in _UUIDS.values()],
     )
     return [page]

@@ -14,12 +14,17 @@ from legibly.files import exif
 from legibly.files.codecs import photoshop
 from legibly.files.page import ANIMATED, ONE_BIT, Page
 from legibly.files.raster import Raster
+from legibly.files.signatures import CONTENT_SIGNATURE
 
 Chunk = tuple[bytes, bytes]
 
 _SIGNATURE = b"\x89PNG\r\n\x1a\n"
 _PIXELS = {b"IHDR", b"PLTE", b"tRNS", b"IDAT", b"IEND"}
 _TIED_TO_PIXELS = _PIXELS | {b"bKGD", b"hIST", b"sBIT", b"iDOT"}
+# Chunks whose names mark them as unsafe to copy, but which are known to hold for restored pixels too.
+_STILL_VALID = {b"cHRM", b"gAMA", b"iCCP", b"sRGB", b"cICP", b"mDCV", b"cLLI", b"sPLT", b"tIME"}
+_STILL_VALID |= {b"pCAL", b"sCAL", b"sTER"}
+_SIGNATURES = {b"caBX", b"dSIG"}
 _TEXT = {b"tEXt", b"zTXt", b"iTXt"}
 _XMP, _RAW = b"XML:com.adobe.xmp\0", b"Raw profile type "
 _INCH = 0.0254
@@ -41,6 +46,8 @@ def read(file: BinaryIO) -> list[Page]:
     palette = found.get(b"PLTE", b"") if found[b"IHDR"][9] == 3 else b""
     grey_palette = palette and not icc and palette[0::3] == palette[1::3] == palette[2::3]
 
+    unsafe = {kind for kind in found if kind[3:].isupper()} - _TIED_TO_PIXELS - _STILL_VALID
+
     def decode() -> Raster:
         plain = _joined(chunk for chunk in _chunks(file) if chunk[0] in _PIXELS)
         raster = Raster.of(imagecodecs.png_decode(plain))
@@ -57,7 +64,8 @@ def read(file: BinaryIO) -> list[Page]:
         xmp=_text(chunks, _XMP) or _raw_profile(chunks, b"xmp"),
         iptc=photoshop.iptc_in(iptc) or iptc,
         obstacle=ANIMATED if b"acTL" in found else ONE_BIT * (bits == 1),
-        native=[chunk for chunk in chunks if chunk[0] not in _TIED_TO_PIXELS and not _is_xmp(chunk)],
+        left_out=_named(unsafe),
+        native=[chunk for chunk in chunks if chunk[0] not in _TIED_TO_PIXELS | unsafe and not _is_xmp(chunk)],
     )
     return [page]
 
@@ -70,6 +78,14 @@ def write(pages: Iterable[Page], file: BinaryIO) -> None:
     header, *rest = (chunk for chunk in _chunks(io.BytesIO(plain)) if chunk[0] in _PIXELS)
     carried = _described(page) if page.native is None else page.native
     file.write(_joined([header, *carried, (b"iTXt", _XMP + bytes(4) + page.xmp), *rest]))
+
+
+def _named(unsafe: set[bytes]) -> str:
+    """What to tell the user of chunks that an editor of the pixels must not copy."""
+    if unsafe & _SIGNATURES:
+        return CONTENT_SIGNATURE
+    names = sorted(kind.decode() for kind in unsafe if kind.isalpha())
+    return f"PNG data {', '.join(names)}" if names else ""
 
 
 def _described(page: Page) -> Iterator[Chunk]:

@@ -10,9 +10,10 @@ import numpy as np
 from legibly.files import exif, ifd
 from legibly.files.page import ONE_BIT, Page
 from legibly.files.raster import Raster, widened
+from legibly.files.signatures import CONTENT_SIGNATURE
 
 _WIDTH, _HEIGHT, _BITS, _COMPRESSION, _PHOTOMETRIC, _EXTRA, _SAMPLE_FORMAT = 256, 257, 258, 259, 262, 338, 339
-_XMP, _IPTC, _ICC = 700, 33723, 34675
+_XMP, _IPTC, _ICC, _C2PA = 700, 33723, 34675, 52545
 _WHITE_IS_ZERO, _CMYK = 0, 5
 _OLD_JPEG, _JPEG = 6, 7
 # The tags that say how pixels are stored, as against what they show.
@@ -27,7 +28,9 @@ def read(file: BinaryIO) -> list[Page]:
     directories = ifd.read(file)
     if any(offset + size > end for each in directories for offset, size in ifd.segments(each)):
         raise ValueError("it ends too early")
-    return [_page(directory) for directory in directories]
+    signatures = [each.tags.pop(_C2PA) for each in directories if _C2PA in each.tags]
+    first, *rest = (_page(each) for each in directories if each.tags)  # a signature may have one to itself
+    return [replace(first, left_out=CONTENT_SIGNATURE * bool(signatures)), *rest]
 
 
 def write(pages: Iterable[Page], file: BinaryIO) -> None:

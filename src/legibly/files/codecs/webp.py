@@ -9,16 +9,18 @@ from PIL.WebPImagePlugin import WebPImageFile
 
 from legibly.files.codecs.pillow import page_of, save_options, to_pillow
 from legibly.files.page import Page
+from legibly.files.signatures import CONTENT_SIGNATURE
 
 
 def read(file: BinaryIO) -> list[Page]:
     page = page_of(WebPImageFile(file))
     file.seek(12)
-    kind, size = b"", 0
-    while kind not in (b"VP8 ", b"VP8L", b"ANMF"):
+    kinds = set()
+    while len(header := file.read(8)) == 8:
+        kind, size = struct.unpack("<4sI", header)
+        kinds.add(kind)
         file.seek(size + size % 2, 1)
-        kind, size = struct.unpack("<4sI", file.read(8))
-    return [replace(page, lossy=kind == b"VP8 ")]
+    return [replace(page, lossy=b"VP8 " in kinds, left_out=CONTENT_SIGNATURE * (b"C2PA" in kinds))]
 
 
 def write(pages: Iterable[Page], file: BinaryIO) -> None:

@@ -14,10 +14,11 @@ from legibly.files.document import Box, Document, Scan
 from legibly.files.formats import PDF, Format
 from legibly.files.image_file import scan_of
 from legibly.files.limits import check_size
-from legibly.files.pdf import encoding, streams
+from legibly.files.pdf import c2pa, encoding, streams
 from legibly.files.pdf.layout import Placement, layout_of
 from legibly.files.pdf.mosaic import Mosaic, scans_in
 from legibly.files.raster import Pixels, as_stored
+from legibly.files.signatures import CONTENT_SIGNATURE, warn_left_out
 
 _TAIL = 2**16
 
@@ -92,6 +93,8 @@ class PdfFile(Document):
         filters = [encoded.entries["/Filter"] for page in self.restored.values() for _, encoded in page]
         self._replace_images()
         set_xmp(self.pdf, xmp)
+        if c2pa.remove_manifests(self.pdf):
+            warn_left_out(self.name, CONTENT_SIGNATURE)
         self.pdf.save(
             file,
             encryption=self.encrypted,

@@ -1,0 +1,24 @@
+"""A PDF's C2PA manifest, which is a file associated with the whole document."""
+
+import pikepdf
+from pikepdf import Object
+
+
+def remove_manifests(pdf: pikepdf.Pdf) -> bool:
+    """Say whether there were any."""
+    associated = pdf.Root.get("/AF")
+    files = list(associated) if isinstance(associated, pikepdf.Array) else [associated]
+    manifests = [file for file in files if _is_manifest(file)]
+    if not manifests:
+        return False
+    pdf.Root.AF = pikepdf.Array(file for file in files if not _is_manifest(file))
+    for manifest in manifests:  # an annotation may lead to it too
+        if "/EF" in manifest:
+            del manifest["/EF"]
+    for name in [name for name, file in pdf.attachments.items() if _is_manifest(file.obj)]:
+        del pdf.attachments[name]
+    return True
+
+
+def _is_manifest(file: Object | None) -> bool:
+    return isinstance(file, pikepdf.Dictionary) and file.get("/AFRelationship") == "/C2PA_Manifest"
