@@ -1,4 +1,4 @@
-"""JPEG. Of an MPO or a motion photo, the main picture is read and the rest is carried as it is."""
+"""JPEG. Of an MPO or a motion photo, the main picture is read and the rest is carried over."""
 
 import io
 from collections.abc import Iterable
@@ -9,6 +9,7 @@ from PIL.JpegImagePlugin import JpegImageFile
 
 from legibly.files import exif
 from legibly.files.codecs import extended_xmp, photoshop, trailer
+from legibly.files.codecs.gain_map import with_gain_maps_updated
 from legibly.files.codecs.pillow import page_of, to_pillow
 from legibly.files.codecs.segments import MAX_SEGMENT, Segment, divided, join_segments
 from legibly.files.page import Page
@@ -54,7 +55,8 @@ def write(pages: Iterable[Page], file: BinaryIO) -> None:
     if page.native:
         picture = _encoded(page, page.native.segments)
         page.native.source.seek(0)
-        file.write(trailer.carried_over(page.native.source.read(), picture))
+        old = with_gain_maps_updated(page.native.source.read(), picture)
+        file.write(trailer.carried_over(old, picture))
     else:
         file.write(_encoded(page, divided("APP13", _PHOTOSHOP, page.iptc and photoshop.wrapping(page.iptc))))
 

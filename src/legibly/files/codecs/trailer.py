@@ -30,6 +30,19 @@ def carried_over(old: bytes, new: bytes) -> bytes:
     return b"".join((new[: index.start], patched, new[index.stop :], old[old_end:]))
 
 
+def other_pictures(jpeg: bytes) -> list[slice]:
+    """Where the index says that the pictures after the main one lie."""
+    index, end = _landmarks(jpeg)
+    tags = exif.parse(jpeg[index])
+    entries = tags.data(_ENTRIES)
+    places = (struct.unpack_from(tags.order + "4xII", entries, at) for at in range(0, len(entries) - 15, 16))
+    return [
+        slice(index.start + offset, index.start + offset + size)
+        for size, offset in places
+        if index.start + offset >= end
+    ]
+
+
 def _landmarks(jpeg: bytes) -> tuple[slice, int]:
     """Where the index lies, and where the picture ends. Segments are stepped over: thumbnails end too."""
     index, at = slice(0, 0), 0
