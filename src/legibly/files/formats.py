@@ -49,5 +49,5 @@ def by_name(path: Path) -> Format | None:
 
 
 def writable_name(path: Path) -> Path:
-    """`path`, but as a JPEG if it names a HEIC: the only free HEVC encoder is under the GPL."""
+    """`path`, but as a JPEG if it names a HEIC: HEVC is patented, and many programs cannot show it."""
     return path.with_suffix(JPEG.suffixes[0]) if by_name(path) is HEIC else path
