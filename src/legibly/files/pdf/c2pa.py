@@ -6,7 +6,7 @@ from pikepdf import Object
 
 def remove_manifests(pdf: pikepdf.Pdf) -> bool:
     """Say whether there were any."""
-    associated = pdf.Root.get("/AF")
+    associated = pdf.Root.get("/AF", pikepdf.Array())
     files = list(associated) if isinstance(associated, pikepdf.Array) else [associated]
     manifests = [file for file in files if _is_manifest(file)]
     if not manifests:
@@ -20,5 +20,5 @@ def remove_manifests(pdf: pikepdf.Pdf) -> bool:
     return True
 
 
-def _is_manifest(file: Object | None) -> bool:
+def _is_manifest(file: Object) -> bool:
     return isinstance(file, pikepdf.Dictionary) and file.get("/AFRelationship") == "/C2PA_Manifest"
