@@ -1,15 +1,38 @@
 import os
+import stat
+from types import SimpleNamespace
 
 import pytest
 
 from legibly.errors import InputError
-from legibly.jobs import plan
+from legibly.jobs import Options, plan, run
 from tests.files.samples import write_pages
 
 
 @pytest.fixture(autouse=True)
 def in_scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+def report_status(monkeypatch, changes):
+    """Make the system report `changes(path)` in each file's status."""
+
+    def patched(original):
+        def stat(path, **options):
+            status = original(path, **options)
+            fields = {name: getattr(status, name) for name in dir(status) if name.startswith("st_")}
+            return SimpleNamespace(**fields | changes(path))
+
+        return stat
+
+    for name in "stat", "lstat":
+        monkeypatch.setattr(os, name, patched(getattr(os, name)))
+
+
+@pytest.fixture(params=[None, 0, 7], ids=["own inodes", "inode 0", "one inode"])
+def any_drive(request, monkeypatch):
+    if request.param is not None:
+        report_status(monkeypatch, lambda path: {"st_ino": request.param})
 
 
 def outputs(*arguments):
@@ -20,6 +43,16 @@ def test_a_folder_is_mirrored_without_hidden_and_foreign_files(tmp_path):
     names = ["100% [draft] {0}.PNG", "deep/er/счёт 請求書.Jpeg"]
     write_pages(tmp_path / "in", *names, "._a.png", ".thumbs/a.png", "notes.txt")
     assert outputs(["in"], "out") == {f"in/{name}": f"out/{name}" for name in names}
+
+
+@pytest.mark.parametrize(
+    "mark", [{"st_file_attributes": stat.FILE_ATTRIBUTE_HIDDEN}, {"st_flags": stat.UF_HIDDEN}]
+)
+def test_what_windows_or_a_mac_hides_is_left_out_unless_it_is_named(tmp_path, monkeypatch, mark):
+    write_pages(tmp_path / "in", "a.png", "$Recycle.Bin/S-1/b.png", "marked/c.png", "marked.png")
+    report_status(monkeypatch, lambda path: mark if str(path).endswith(("marked", "marked.png")) else {})
+    assert list(outputs(["in"])) == ["in/a.png"]
+    assert list(outputs(["in/marked", "in/marked.png"])) == ["in/marked/c.png", "in/marked.png"]
 
 
 def test_without_an_output_results_go_beside_their_inputs(tmp_path):
@@ -73,7 +106,31 @@ def test_impossible_requests_are_refused_before_any_work(tmp_path, inputs, outpu
 @pytest.mark.parametrize(
     ("inputs", "output"), [("in/a.png", "in/a.png"), ("in", "in"), ("in/a.png", "link.png"), ("in", None)]
 )
-def test_an_original_is_no_output_under_any_name(tmp_path, inputs, output):
+def test_an_original_is_no_output_under_any_name(tmp_path, any_drive, inputs, output):
     write_pages(tmp_path, "in/a.png", "in/a.legibly.png")
     os.link("in/a.png", "link.png")
     assert "never overwritten" in str(plan([inputs], output).tasks[-1].error)
+
+
+def test_an_original_is_no_output_where_its_inode_number_changes(tmp_path, monkeypatch):
+    write_pages(tmp_path, "in/a.png")
+    report_status(monkeypatch, lambda path: {"st_ino": hash(str(path))})
+    assert "never overwritten" in str(plan(["in/a.png"], "in/../in/a.png").tasks[0].error)
+
+
+def test_a_second_run_finds_every_subfolder_and_resumes(tmp_path, any_drive, model, restored):
+    write_pages(tmp_path, "in/a.png", "in/sub/b.png", "in/sub/c.png", "in/out/foreign.png")
+    for name in "a.png", "sub/b.png", "sub/c.png":
+        os.utime(f"in/{name}", (0, 0))  # scanned before the run, and not within the same tick of the clock
+    for earlier in False, True:
+        results = run(plan(["in"], "in/out").tasks, model, Options())
+        assert [(result.error, result.earlier) for result in results] == [(None, earlier)] * 3
+
+
+@pytest.mark.xfail(strict=True, reason="shutil.copyfile compares inode numbers")
+def test_a_sharp_page_is_copied_on_a_drive_without_inode_numbers(tmp_path, monkeypatch, model, restored):
+    write_pages(tmp_path, "blank.png")
+    report_status(monkeypatch, lambda path: {"st_ino": 0})
+    (result,) = run(plan(["blank.png"], "out.png").tasks, model, Options())
+    assert result.error is None
+    assert (tmp_path / "out.png").read_bytes() == (tmp_path / "blank.png").read_bytes()

@@ -1,16 +1,33 @@
 """The `legibly` command. Each subcommand imports what it needs when it runs."""
 
 import gc
+import io
 import logging
 import os
 import sys
 import warnings
+from collections.abc import Callable
+from functools import wraps
 
 import typer
 
 from legibly.cli import dataset, deblur, describe, evaluate, export, lessons, serve, train
 from legibly.cli.progress import printable
 from legibly.errors import LegiblyError
+from legibly.files.wildcards import expanded
+
+
+def _expanding_paths(command: Callable[..., None]) -> Callable[..., None]:
+    """Expand arguments once they are parsed. Typer would do it before, and so to passwords too."""
+
+    @wraps(command)
+    def run(**arguments: object) -> None:
+        command(
+            **{name: value if name == "password" else expanded(value) for name, value in arguments.items()}
+        )
+
+    return run
+
 
 app = typer.Typer(
     help="Make blurred text readable.",
@@ -28,7 +45,7 @@ for command in (
     export.export,
     lessons.lessons,
 ):
-    app.command()(command)
+    app.command()(_expanding_paths(command) if os.name == "nt" else command)
 
 
 def main() -> None:
@@ -36,11 +53,15 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin, and we multiply by ourselves
     gc.set_threshold(50_000)  # imports make many objects and no garbage
     warnings.filterwarnings("ignore", module="PIL")  # about damaged EXIF, which is carried over as it is
+    if isinstance(
+        sys.stdout, io.TextIOWrapper
+    ):  # a pipe on Windows has a code page, which lacks most letters
+        sys.stdout.reconfigure(errors="backslashreplace")
     log = logging.getLogger("legibly")
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)
     try:
-        app()
+        app(windows_expand_args=False)
     except LegiblyError as error:
         print(printable(str(error)), file=sys.stderr)
         sys.exit(error.exit_code)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
+from legibly.files.exif import stating
 from legibly.files.raster import TURNS, Raster
 
 ONE_BIT = "1-bit black and white holds no blur to undo"
@@ -19,11 +20,15 @@ class Page:
     orientation: int = 1
     dpi: tuple[float, float] | None = None
     icc: bytes = b""
+    cicp: tuple[int, int] | None = (
+        None  # the codes of its primaries and transfer curve, in place of a profile
+    )
     exif: bytes = b""  # from the byte order mark on
     xmp: bytes = b""
     iptc: bytes = b""
     lossy: bool = False
     obstacle: str = ""  # why the page cannot be restored, if it cannot
+    left_out: str = ""  # what a rewritten file cannot keep, and the user should hear of
     native: Any = None  # whatever else its own codec needs to write it back
 
     @property
@@ -31,6 +36,11 @@ class Page:
         """A pixel's width over its height, once the page is upright."""
         across, down = self.dpi if self.dpi and min(self.dpi) > 0 else (1, 1)
         return across / down if TURNS[self.orientation][0] else down / across
+
+    @property
+    def exif_or_dpi(self) -> bytes:
+        """The EXIF block, or else one that gives the dpi, for formats with no other place for it."""
+        return self.exif or (stating(self.dpi) if self.dpi else b"")
 
     def holding(self, raster: Raster) -> "Page":
         """The same page with other pixels."""
