@@ -146,9 +146,10 @@ def test_a_batch_that_is_stopped_leaves_whole_files_and_can_be_resumed(command, 
 
 def test_many_unreliable_regions_are_counted_and_not_listed(tmp_path):
     pages = (
-        PageResult(page, Verdict.UNRELIABLE, "", ((1, 2, 3, 4),) * boxes) for page, boxes in [(1, 1), (2, 90)]
+        PageResult(page, Verdict.UNRELIABLE, "too blurred to trust", ((1, 2, 3, 4),) * boxes)
+        for page, boxes in [(1, 1), (2, 90)]
     )
     assert _notes(FileResult(tmp_path, None, tuple(pages))) == [
-        "page 1: too blurred to trust in (1, 2, 3, 4)",
-        "page 2: too blurred to trust in 90 regions, which --json lists",
+        "page 1: too blurred to trust, in (1, 2, 3, 4)",
+        "page 2: too blurred to trust, in 90 boxes, which --json lists",
     ]

@@ -127,7 +127,6 @@ def test_a_second_run_finds_every_subfolder_and_resumes(tmp_path, any_drive, mod
         assert [(result.error, result.earlier) for result in results] == [(None, earlier)] * 3
 
 
-@pytest.mark.xfail(strict=True, reason="shutil.copyfile compares inode numbers")
 def test_a_sharp_page_is_copied_on_a_drive_without_inode_numbers(tmp_path, monkeypatch, model, restored):
     write_pages(tmp_path, "blank.png")
     report_status(monkeypatch, lambda path: {"st_ino": 0})

@@ -34,7 +34,7 @@ class Page:
     @property
     def pixel_aspect(self) -> float:
         """A pixel's width over its height, once the page is upright."""
-        across, down = self.dpi if self.dpi and min(self.dpi) > 0 else (1, 1)
+        across, down = map(float, self.dpi) if self.dpi and all(dots > 0 for dots in self.dpi) else (1, 1)
         return across / down if TURNS[self.orientation][0] else down / across
 
     @property

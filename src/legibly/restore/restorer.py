@@ -57,7 +57,7 @@ class Restorer:
         return list(blocks_of(found, text, blurred_mask(found, text)))
 
     def _restore_block(self, block: TextBlock, canvas: Canvas, progress: Progress) -> None:
-        deep, quick = Solver(self.model, progress), self.quick and Solver(self.quick, progress)
+        deep, quick = Solver(self.model, progress), Solver(self.quick, progress) if self.quick else None
         seed = find_seed(deep, canvas.grey, block)  # its scale, even light, and a first kernel
         if seed is None:
             return
