@@ -16,12 +16,12 @@ _SIDE = 512
 
 def background(rng: Generator, photos: Sequence[Path], side: int) -> Array:
     """A side×side grey image in 0..1 with no text in it, seen from any angle and distance."""
-    if photos and rng.random() < 0.62:
+    if photos and rng.random() < 0.5:
         source = _read(photos[rng.integers(len(photos))], int(rng.integers(4)))
     else:
         source = _halved(texture(int(rng.integers(1500))), int(rng.choice(3, p=[0.65, 0.25, 0.1])))
     angle = rng.choice([0, rng.normal(0, 4), rng.uniform(0, 360)])
-    transform = np.vstack([cv2.getRotationMatrix2D((0, 0), angle, rng.uniform(0.7, 1.8)), [0, 0, 1]])
+    transform = np.vstack([cv2.getRotationMatrix2D((0, 0), angle, rng.uniform(0.5, 1.8)), [0, 0, 1]])
     transform[:2, 2] = rng.random(2) * source.shape[::-1]
     transform[2, :2] = rng.normal(0, 1e-4, 2)
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
@@ -44,7 +44,19 @@ def _halved(image: Array, times: int) -> Array:
 def texture(seed: int) -> Array:
     """A 512×512 uint8 texture of any kind."""
     rng = np.random.default_rng(seed)
-    kinds = _grain, _grain, _weave, _courses, _courses, _scatter, _scatter, _leaves, _cells, _furniture
+    kinds = (
+        _grain,
+        _grain,
+        _weave,
+        _weave,
+        _courses,
+        _courses,
+        _scatter,
+        _scatter,
+        _leaves,
+        _cells,
+        _furniture,
+    )
     image = kinds[rng.integers(len(kinds))](rng).astype(np.float32)
     image += rng.uniform(0, 0.1) * _noise(rng, 1.6) + rng.uniform(0, 0.03) * _noise(rng, 0.5)
     return cv2.convertScaleAbs(image.clip(0, 1), alpha=255)

@@ -18,7 +18,7 @@ SIDE = 256
 _RIM = 16  # only feeds the blur
 _CANVAS = SIDE + 2 * _RIM
 _SCENES_OF_AN_ORIGINAL = 14
-_NO_TEXT = 0.3
+_NO_TEXT = 0.36
 
 
 class Scene(NamedTuple):
@@ -61,7 +61,11 @@ def _scene(rng: Generator, material: Material, original: Original, pyramid: list
     ranges = (0.5, 5), (5, 44), (44, 160)
     height = float(np.exp(rng.uniform(*np.log(ranges[rng.choice(3, p=[0.2, 0.73, 0.07])]))))
     view = _view(rng, original, pyramid, height)
-    surface, sheet = paper.printed(rng, view.image, view.back), view.sheet
+    shows_through = rng.random() < 0.3
+    if shows_through and rng.random() < 0.6:  # the text ends, and only that of the back goes on
+        is_blank = paper.half_plane(rng, _CANVAS, 1) > 0.5
+        view = view._replace(image=np.where(is_blank, 1, view.image), heights=view.heights * ~is_blank)
+    surface, sheet = paper.printed(rng, view.image, view.back if shows_through else None), view.sheet
     if rng.random() < (0.35 if original.is_sign else 0.08):
         surface = surface.max() - surface + rng.uniform(0, 0.3)
     if rng.random() < 0.03:  # a screen's pixels, beating with the camera's
@@ -91,7 +95,9 @@ def _scene_without_text(rng: Generator, material: Material) -> Scene:
         outline = (8 * paper.noise(rng, _CANVAS, 2.0)).clip(0, 1)
         outline = paper.half_plane(rng, _CANVAS, 1) if rng.random() < 0.5 else outline
         image = _mixed(image, background(rng, material.photos, _CANVAS), outline)
-    pixels, _ = _photographed(rng, image, 2 ** rng.uniform(2.5, 5))
+    if rng.random() < 0.3:  # a desk, which is darker than the paper that sets the exposure
+        image = image * rng.uniform(0.3, 0.7)
+    pixels, _ = _photographed(rng, image, 2 ** rng.uniform(2.5, 5.3))
     zeros = np.zeros((SIDE // CELL,) * 2, np.float32)
     return Scene(pixels, zeros, zeros, zeros + 1, zeros, zeros)
 
@@ -159,17 +165,17 @@ def _photographed(rng: Generator, image: Array, height: float) -> tuple[Array, A
 
     def spread() -> float:
         """Sharp, blurred, or past reading."""
-        ranges = (0.004, 0.025), (0.02, 0.2), (0.2, 0.7)
+        ranges = (0.004, 0.025), (0.02, 0.2), (0.2, 0.55)
         return min(height * np.exp(rng.uniform(*np.log(ranges[rng.choice(3, p=[0.3, 0.52, 0.18])]))), 16)
 
     image = paper.lit(rng, image).astype(np.float32)
     result, sigma = camera.blurred(rng, image, spread())
     variance = np.full_like(image, sigma**2)
-    if rng.random() < 0.18:
-        other, other_sigma = camera.blurred(rng, image, rng.choice([0, spread(), 0.6 * sigma]))
+    if rng.random() < 0.3:
+        other, other_sigma = camera.blurred(rng, image, rng.choice([0, 0, spread(), 0.6 * sigma]))
         share = paper.half_plane(rng, _CANVAS, 2 ** rng.uniform(0, 8))
-        if rng.random() < 0.3:  # only a band or a patch
-            share *= paper.half_plane(rng, _CANVAS, 2) * paper.half_plane(rng, _CANVAS, 2)
+        if rng.random() < 0.5:  # only a line or a few words have the larger blur
+            share = paper.patch(rng, _CANVAS, height * rng.uniform(1.3, 4), height * rng.uniform(4, 30))
             share = 1 - share if other_sigma < sigma else share
         result, variance = _mixed(result, other, share), (sigma + share * (other_sigma - sigma)) ** 2
     pixels, sharpened = camera.recorded(rng, result[_RIM:-_RIM, _RIM:-_RIM])

@@ -128,12 +128,12 @@ def _illustrated_page(rng: Generator, material: Material) -> Original:
 def till_receipt(rng: Generator, material: Material) -> Original:
     """A narrow roll with columns of words, codes and prices."""
     pen = Pen(choose_font(rng, material.fonts), 16)
-    sheet = _sheet(rng, rng.uniform(600, 1100), rng.uniform(330, 440))
-    for y in layouts.baselines(sheet, layouts.Style(pen, pen), rng.uniform(1.3, 2)):
+    sheet = _sheet(rng, rng.uniform(900, 1200), rng.uniform(380, 440))
+    for y in layouts.baselines(sheet, layouts.Style(pen, pen), rng.uniform(1.3, 2), top=16):
         price = f"{rng.uniform(0, 10 ** rng.integers(1, 4)):.2f}"
-        sheet.write(20, y, word(sheet.rng).upper()[:8], pen)
+        sheet.write(30, y, word(sheet.rng).upper()[:8], pen)
         sheet.write(0.42 * sheet.width, y, str(rng.integers(10**6, 10**7)), pen)
-        sheet.write(sheet.width - 20 - pen.width(price), y, price, pen)
+        sheet.write(sheet.width - 30 - pen.width(price), y, price, pen)
     return original_of(sheet)
 
 

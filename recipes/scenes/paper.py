@@ -22,7 +22,7 @@ def _stored_clouds(slope: float) -> Array:
     return clouds(np.random.default_rng(0), 1024, 1024, slope).astype(np.float32)
 
 
-def printed(rng: Generator, front: Array, back: Array) -> Array:
+def printed(rng: Generator, front: Array, back: Array | None) -> Array:
     """Square images in 0..1, as one side of a sheet through which the other may show."""
     side, ink = len(front), 1 - front
     if rng.random() < 0.15:  # worn type, or a till that is short of heat
@@ -36,7 +36,7 @@ def printed(rng: Generator, front: Array, back: Array) -> Array:
     if rng.random() < 0.06:  # a second, fainter ink
         ink = ink * (1 - rng.uniform(0.3, 0.7) * half_plane(rng, side, 2))
     image = 1 - strength * ink
-    if rng.random() < 0.25:
+    if back is not None:
         behind = cv2.GaussianBlur(1 - back, (0, 0), rng.uniform(0.4, 1.6))
         image *= 1 - strength * rng.uniform(0.03, 0.3) * behind
     if rng.random() < 0.25:  # fibres, stains and specks
@@ -64,3 +64,11 @@ def half_plane(rng: Generator, side: int, width: float) -> Array:
     places = np.arange(side, dtype=np.float32) - side / 2
     distance = places[:, None] * float(np.sin(angle)) + places * float(np.cos(angle))
     return ((distance - rng.uniform(-0.3, 0.3) * side) / width + 0.5).clip(0, 1)
+
+
+def patch(rng: Generator, side: int, height: float, width: float) -> Array:
+    """1 in an upright box somewhere in the image, and 0 elsewhere."""
+    rows, columns = (
+        abs(np.arange(side) - rng.uniform(0.2, 0.8) * side) < size / 2 for size in (height, width)
+    )
+    return np.outer(rows, columns).astype(np.float32)

@@ -26,7 +26,7 @@ class Shot:
     shake: Range = (0, 0)  # the longer side of its path
     noise: float = 0.008  # on white paper, as a share of its light
     tilt: Range = (0, 14)  # degrees
-    size: Range = (0.66, 0.8)  # the sheet's share of the photo's height
+    size: Range = (0.72, 0.84)  # the sheet's share of the photo's height
     ink: Range = (0.03, 0.12)  # the share of light that it reflects
     is_sent: bool = False  # halved and compressed, as messaging apps do
 
@@ -37,7 +37,7 @@ SHOTS = {
     "shake": Shot(shake=(28, 46)),
     "dim": Shot(defocus=(3, 5), shake=(14, 26), noise=0.03),
     "sent": Shot(defocus=(3.5, 6), shake=(0, 10), is_sent=True),
-    "receipt": Shot(defocus=(4, 7), shake=(5, 20), size=(0.5, 0.65), ink=(0.15, 0.35), noise=0.015),
+    "receipt": Shot(defocus=(3, 6), shake=(12, 26), size=(0.5, 0.62), ink=(0.12, 0.28), noise=0.015),
     "sharp": Shot(),
 }
 

@@ -10,7 +10,7 @@ from legibly.network import GuidedModel
 from legibly.restore.deconvolution import Blur, fit_drift, fit_kernels, guides, periodic, with_noise
 from legibly.restore.first_guess import guess_kernel
 from legibly.restore.progress import Progress
-from legibly.restore.thresholds import CERTAIN, EASY, LEAST_CONTRAST, RETRY_ABOVE
+from legibly.restore.thresholds import CERTAIN, CONFIDENT, LEAST_CONTRAST, RETRY_ABOVE
 
 _SEARCH_ROUNDS = 8
 _EDGE_COSTS = 4e-3, 2e-3  # for `guess_kernel`, in the order in which they are tried
@@ -95,7 +95,7 @@ class Solver:
     def search(self, patch: Patch) -> Estimate:
         """The best answer for a patch of which nothing is known: blind first, then from classical guesses."""
         best = self.refine(self.estimate(patch, None), _SEARCH_ROUNDS)
-        for enough, edge_cost in zip((1.2 * EASY, RETRY_ABOVE), _EDGE_COSTS, strict=True):
+        for enough, edge_cost in zip((CONFIDENT, RETRY_ABOVE), _EDGE_COSTS, strict=True):
             if best.relative_doubt > enough:
                 guess = Blur(guess_kernel(patch.pixels, edge_cost), np.full(1, 0.01, np.float32))
                 best = least_doubtful(best, self.refine(self.estimate(patch, guess), _SEARCH_ROUNDS))

@@ -12,6 +12,7 @@ import numpy as np
 
 from legibly.blocks.checks import Array
 from legibly.network import Model
+from legibly.restore import thresholds
 from legibly.restore.boxes import Area
 from legibly.restore.cells import CELL, grid_shape
 from legibly.restore.progress import Progress
@@ -21,8 +22,10 @@ TYPICAL_HEIGHT = 16  # its third output is log(height / this)
 PIXEL_BLUR = 0.29  # the spread of a square pixel, which its fourth output includes
 
 _NOISE_FLOOR = 0.015  # keeps `normalised` from amplifying blank paper without limit
+_BEST_HEIGHT = 20  # at which it is surest
+_STRIDE = 32  # of the network
 _BAND, _HALO = 1536, 96  # rows at a time, and those read beyond them
-_SMALLEST_LEVEL = 28  # pixels a side
+_SMALLEST_LEVEL = 56  # pixels a side
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,10 @@ def find_text(finder: Model, grey: Array, progress: Progress) -> TextMap:
         grey = cv2.resize(grey, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
         levels.append(_read_level(finder, grey, progress))
 
+    return _combined(levels, shape)
+
+
+def _combined(levels: list[Array], shape: tuple[int, ...]) -> TextMap:
     # Each of these is levels × rows × columns.
     maps = [_on_first_level(_decoded(output, 2**n), 2**n, shape) for n, output in enumerate(levels)]
     text, sheet, height, blur = np.stack(maps, axis=1)
@@ -56,10 +63,14 @@ def find_text(finder: Model, grey: Array, progress: Progress) -> TextMap:
     leader = np.take_along_axis(height, (text * steps**-0.3).argmax(axis=0)[None], axis=0)
     weights = (text**2 + 1e-9) * (abs(height - leader) < 0.5) / steps**1.5
     height, blur = (np.exp(np.average(each, axis=0, weights=weights)) for each in (height, blur))
+
     # Texture seldom fools all the levels that should see text of its height.
-    should_see = (height > 1.6 * HEIGHTS[0] * steps * (steps > 1)) & (height < 0.8 * HEIGHTS[1] * steps)
-    text = (text * should_see).sum(axis=0) / should_see.sum(axis=0, dtype=np.float32).clip(min=1)
-    return TextMap(text, _sigmoid(sheet.mean(axis=0)), height, blur)
+    octaves = np.log2(height.clip(min=_BEST_HEIGHT) / steps / _BEST_HEIGHT)
+    text = np.average(text, axis=0, weights=np.exp(-(octaves**2)) + 1e-9)
+    # Blurred enough, a tablecloth is just like a page, and only the coarse levels can see which it is.
+    sheet = _sigmoid(sheet.mean(axis=0))
+    ambiguity = np.interp(blur / height, thresholds.AMBIGUOUS_BLURS, [0, 1]).astype(np.float32)
+    return TextMap(text * np.minimum(sheet / thresholds.SURE_SHEET, 1) ** ambiguity, sheet, height, blur)
 
 
 def normalised(grey: Array) -> Array:
@@ -83,7 +94,13 @@ def _read_level(finder: Model, grey: Array, progress: Progress) -> Array:
     for top in range(0, len(grey), _BAND):
         progress.check()
         first = max(top - _HALO, 0)
-        output = finder(normalised(grey[first : top + _BAND + _HALO])[None, ..., None])[0]
+        band = grey[first : top + _BAND + _HALO]
+        # The model would pad with zeros, and the network has never seen those.
+        padded = cv2.copyMakeBorder(
+            band, 0, -band.shape[0] % _STRIDE, 0, -band.shape[1] % _STRIDE, cv2.BORDER_REFLECT
+        )
+        rows, columns = grid_shape(band.shape)
+        output = finder(normalised(padded)[None, ..., None])[0, :rows, :columns]
         bands.append(output[(top - first) // CELL :][: _BAND // CELL])
     return np.vstack(bands)
 

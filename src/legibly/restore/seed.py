@@ -12,8 +12,7 @@ from legibly.restore.text_blocks import TextBlock
 from legibly.restore.tiles import Tile, cut_tiles
 
 CAMERA_GAMMA = 2.2
-_OTHER_SCALES = 1.45, 1 / 1.45  # as multiples of the finder's, which can be that far out under a long shake
-_SMALLEST_HEIGHT = 12  # pixels. Shrunk far enough, any smudge passes for a word
+_OTHER_SCALES = 1.45, 1 / 1.45  # under a long shake, the finder can be that far out in the height
 _HARD_BLUR = 0.12  # over the text's height. Up to here, the tile with most text is the easiest
 
 
@@ -32,11 +31,15 @@ def find_seed(solver: Solver, grey: Array, block: TextBlock) -> Seed | None:
     best = _searched(solver, grey, block, block.scale)
     if best is None:
         return None
-    for scale in (block.scale * factor for factor in _OTHER_SCALES):
-        is_possible = 0.85 < scale <= block.height / _SMALLEST_HEIGHT
-        if is_possible and best.estimate.relative_doubt > thresholds.RETRY_ABOVE:
+    usual = block.height / thresholds.WORKING_HEIGHT
+    for scale, enough in (
+        (usual, thresholds.EASY),
+        *((usual * each, thresholds.RETRY_ABOVE) for each in _OTHER_SCALES),
+    ):
+        is_new = scale > 0.85 and not 1 / 1.2 < max(scale, 1) / block.scale < 1.2
+        if is_new and best.estimate.relative_doubt > enough:
             best = _better(best, _searched(solver, grey, block, max(scale, 1)), thresholds.OTHER_SCALE_GAIN)
-    is_easy = best.page.scale == 1 and best.estimate.relative_doubt < 1.2 * thresholds.EASY
+    is_easy = best.page.scale == 1 and best.estimate.relative_doubt < thresholds.CONFIDENT
     if is_easy or best.estimate.blur is None or best.estimate.relative_doubt > thresholds.HOPELESS:
         return best
     return _better(best, _in_linear_light(solver, grey, block, best), thresholds.LINEAR_LIGHT_GAIN)

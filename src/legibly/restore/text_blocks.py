@@ -41,8 +41,10 @@ class TextBlock:
 
 
 def text_mask(found: TextMap) -> Array:
-    """The cells with text: patches that are probably text, and surely so over at least one letter."""
-    return _patches(found.text > thresholds.TEXT, found.text > thresholds.SURE_TEXT, found.height, letters=1)
+    """The cells with text: what is probably text, on a sheet where at least one letter surely is."""
+    probable = found.text > thresholds.TEXT
+    on_sheet = probable | (found.sheet > thresholds.SURE_SHEET)
+    return probable & _patches(on_sheet, found.text > thresholds.SURE_TEXT, found.height, letters=1)
 
 
 def blurred_mask(found: TextMap, text: Array) -> Array:

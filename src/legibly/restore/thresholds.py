@@ -1,7 +1,7 @@
 """Every threshold that decides what happens to a page, with the measurement that set it."""
 
-TEXT = 0.5
-SURE_TEXT = 0.8
+TEXT = 0.4
+SURE_TEXT = 0.75
 BLURRED = 0.032
 SOFT = 0.024
 LEAST_BLUR = 0.55
@@ -14,6 +14,7 @@ WORKING_BLUR = 1.2
 
 CERTAIN = 0.04
 EASY = 0.085
+CONFIDENT = 0.1
 RETRY_ABOVE = 0.14
 SHAKY = 0.165
 DOUBTFUL = 0.2
@@ -27,3 +28,5 @@ LINEAR_LIGHT_GAIN = 0.05
 HOPELESS = 0.25
 WORSE = 1.12
 QUICK_HANDICAP = 1.2
+AMBIGUOUS_BLURS = 0.1, 0.2
+SURE_SHEET = 0.8

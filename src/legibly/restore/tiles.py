@@ -12,7 +12,8 @@ from legibly.restore.cells import CELL
 from legibly.restore.estimates import Patch
 from legibly.restore.lighting import EvenPage
 
-_SIDE, _LEAST_SIDE = 12, 224  # in heights of the text, and in pixels: a few hundred letters
+_SIDE = 9  # in heights of the text: a few hundred letters
+_SIDES = 192, 352  # pixels
 MARGIN = 16  # pixels round a tile that the network also reads. It sees further, but to little effect
 _FEATHER = 8  # pixels either side of a seam, over which two tiles are mixed
 
@@ -32,7 +33,7 @@ class Tile:
 
 def cut_tiles(page: EvenPage, text_height: float) -> list[Tile]:
     """Tiles that cover the marks. All have one shape, so one compiled pass of the network serves."""
-    wanted, side = cells.grown(page.marked, 1), max(_SIDE * text_height, _LEAST_SIDE)
+    wanted, side = cells.grown(page.marked, 1), float(np.clip(_SIDE * text_height, *_SIDES))
     if not (page.text & wanted).any():
         return []
     text = cells.enlarged((page.text & wanted).astype(np.uint8), page.pixels.shape)

@@ -39,25 +39,28 @@ def check(block: TextBlock, page: EvenPage, answer: Deblurred, found_again: Text
     blur_before, blur_after = (
         cells.resized(each, grid) for each in (block.relative_blur, found_again.blur / found_again.height)
     )
-    doubt = _relative_doubt(answer) * page.text
+    # What looks like text in the answer is judged too, even if it did not before.
+    text = page.text | (page.marked & (cells.resized(found_again.text, grid) > thresholds.TEXT))
+    doubt = _relative_doubt(answer) * text
     is_sharpened = _is_sharpened(page.pixels, answer.sharp) & page.marked
     # The network takes a very wide blur for shading, and is sure of it.
     is_still_blurred = page.text & (np.minimum(blur_before, blur_after) > thresholds.STILL_BLURRED)
-    doubtful, shaky = (
-        _opened(is_still_blurred | (doubt > level)) for level in (thresholds.DOUBTFUL, thresholds.SHAKY)
-    )
+    failed = _failed(np.where(is_still_blurred, 1, doubt), text & is_sharpened)
 
-    if shaky.sum() > (page.text & (is_sharpened | shaky)).sum() / 2:  # then what seems right is mostly luck
-        failed = shaky | (doubt > 1.2 * thresholds.EASY)
-    else:
-        failed = ndimage.binary_propagation(doubtful, mask=shaky)
     # Text that is only a little soft can be read as it is, so a poor answer for it is simply dropped.
     unreliable = _opened(failed & ~cells.resized_mask(block.legible, grid))
+    improved = is_sharpened & ~cells.grown(failed & ~unreliable, 1)
     if unreliable.any():
         unreliable = _whole_words(unreliable, answer, block.height / page.scale) & page.allowed
-    return Trust(
-        is_sharpened & ~cells.grown(failed & ~unreliable, 1), list(covering_areas(unreliable)), doubt
-    )
+    return Trust(improved, list(covering_areas(unreliable)), doubt)
+
+
+def _failed(doubt: Array, redrawn: Array) -> Array:
+    """Doubtful cells, and the shaky ones that join them."""
+    doubtful, shaky = (_opened(doubt > level) for level in (thresholds.DOUBTFUL, thresholds.SHAKY))
+    if shaky.sum() > (redrawn | shaky).sum() / 2:  # then what seems right is mostly luck
+        return doubt > thresholds.CONFIDENT
+    return ndimage.binary_propagation(doubtful, mask=shaky)
 
 
 def describe_doubt(boxes: Iterable[Box], found: TextMap, text: Array) -> str:
