@@ -19,6 +19,8 @@ class Options:
     overwrite: bool = False
     void_signatures: bool = False
     check: bool = False  # judge, and write nothing
+    text: bool = False  # read the text, and write it beside the output
+    searchable: bool = False  # put the text into a PDF, as an invisible layer
 
     def __post_init__(self) -> None:
         if not isinstance(self.pages, str | None):

@@ -1,11 +1,12 @@
 """What became of each page and file."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from legibly.errors import LegiblyError
 from legibly.files.document import Box
+from legibly.files.lines import Line, text_of
 from legibly.restore import Verdict
 
 
@@ -15,6 +16,12 @@ class PageResult:
     verdict: Verdict
     reason: str = ""  # why it was skipped or failed, or how much of it is unreliable
     unreliable: tuple[Box, ...] = ()  # upright, in pixels; in a PDF, in points from the top left
+    lines: tuple[Line, ...] = field(default=(), repr=False)  # in reading order, if the text was asked for
+
+    @property
+    def text(self) -> str:
+        """The lines as one string."""
+        return text_of(self.lines)
 
 
 @dataclass(frozen=True)
@@ -24,6 +31,7 @@ class FileResult:
     pages: tuple[PageResult, ...]
     earlier: bool = False  # the output and the verdicts are those of an earlier run
     error: LegiblyError | None = None  # why the file failed as a whole
+    text_file: Path | None = None  # where the text was written
 
     @classmethod
     def failure(cls, input: Path, error: LegiblyError) -> "FileResult":
@@ -37,6 +45,14 @@ class FileResult:
         """One record a page, ready for JSON or CSV."""
         output = self.output and str(self.output)
         return [
-            {"input": str(self.input), **vars(page), "output": output, "earlier": self.earlier}
+            {
+                "input": str(self.input),
+                "page": page.page,
+                "verdict": page.verdict,
+                "reason": page.reason,
+                "unreliable": page.unreliable,
+                "output": output,
+                "earlier": self.earlier,
+            }
             for page in self.pages
         ]
