@@ -39,6 +39,13 @@ def deblur(
             help="Restore only this box, in pixels, or in points in a PDF. It can be given several times.",
         ),
     ] = None,
+    scale: Annotated[
+        int, typer.Option(metavar="N", help="Make the result 2, 3 or 4 times as large, for tiny text.")
+    ] = 1,
+    text: Annotated[bool, typer.Option("--text", help="Also write the text, beside the output.")] = False,
+    searchable: Annotated[
+        bool, typer.Option("--searchable", help="Put the text into a PDF output, as an invisible layer.")
+    ] = False,
     pages: Annotated[str | None, typer.Option(help="Restore only these pages, such as 1-3,7.")] = None,
     password: Annotated[str, typer.Option(envvar="LEGIBLY_PASSWORD", help="For encrypted PDFs.")] = "",
     void_signatures: Annotated[
@@ -61,15 +68,18 @@ def deblur(
     """
     from legibly import jobs, network
     from legibly.jobs.options import parse_region
-    from legibly.jobs.planning import PIPE
+    from legibly.jobs.planning import PIPE, require_pdf_output
+    from legibly.jobs.text_file import with_text_files
     from legibly.restore import Settings, Verdict
 
-    settings = Settings(clean, guess, tuple(map(parse_region, region or ())))
-    options = jobs.Options(settings, pages, password, overwrite, void_signatures, check)
+    settings = Settings(clean, guess, tuple(map(parse_region, region or ())), scale)
+    options = jobs.Options(settings, pages, password, overwrite, void_signatures, check, text, searchable)
     if output is None and inputs == [PIPE]:
         output = PIPE
     if output == PIPE and not check and (as_json or sys.stdout.isatty()):
         raise InputError("Standard output is taken by --json or is a terminal. Name an output with -o.")
+    if output == PIPE and text and not check:
+        raise InputError("--text writes a file beside the output, so name an output with -o.")
     network.set_threads(threads)
 
     verdicts: Counter[str] = Counter()
@@ -81,6 +91,8 @@ def deblur(
             work = stack.enter_context(piped(inputs, output, sys.stdin.buffer, sys.stdout.buffer))
         else:
             work = jobs.plan(inputs, output, password)
+        if searchable and not check:
+            require_pdf_output(work.tasks)
         loaded = open_model(model, value_range, predicts)
         if device != "cpu":
             with needs_extra("train"):
@@ -89,7 +101,8 @@ def deblur(
         if report:
             from legibly.jobs.report import csv_report
 
-            add_to_report = stack.enter_context(csv_report(report, work.tasks, overwrite))
+            tasks = with_text_files(work.tasks) if text else work.tasks
+            add_to_report = stack.enter_context(csv_report(report, tasks, overwrite))
         show = stack.enter_context(progress_bar("Deblurring", len(work.tasks)))
 
         def on_page(task: "Task", number: int, count: int) -> None:
@@ -103,7 +116,7 @@ def deblur(
         for result in jobs.run(work.tasks, loaded, options, on_page, on_progress=on_progress):
             files, earlier = files + 1, earlier + result.earlier
             verdicts.update(page.verdict for page in result.pages)
-            _tell(result, as_json)
+            _tell(result, as_json, text)
             if report:
                 add_to_report(result)
 
@@ -121,10 +134,10 @@ def deblur(
         raise typer.Exit(1)
 
 
-def _tell(result: "FileResult", as_json: bool) -> None:
+def _tell(result: "FileResult", as_json: bool, text: bool) -> None:
     """JSON goes to standard output, and what is meant for people to standard error."""
     if as_json:
-        print(*map(json.dumps, result.rows()), sep="\n", flush=True)
+        print(*map(json.dumps, result.rows(text)), sep="\n", flush=True)
     if result.error:
         lines = [str(result.error)]
     elif as_json:
@@ -133,7 +146,8 @@ def _tell(result: "FileResult", as_json: bool) -> None:
         counts = Counter(page.verdict for page in result.pages)
         verdicts = ", ".join(f"{count} {verdict}" for verdict, count in counts.items())
         lines = [f"{result.input}: {verdicts if len(result.pages) > 1 else result.verdict}"]
-        lines[0] += f" -> {result.output}" * bool(result.output) + " (done earlier)" * result.earlier
+        written = ", ".join(str(path) for path in (result.output, result.text_file) if path)
+        lines[0] += f" -> {written}" * bool(written) + " (done earlier)" * result.earlier
         lines += (f"  {note}" for note in _notes(result))
     print(*map(printable, lines), sep="\n", file=sys.stderr)
 

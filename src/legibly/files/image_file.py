@@ -1,14 +1,17 @@
 """An image file of one page or many."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import BinaryIO
 
 import numpy as np
 
 from legibly.errors import InputError
-from legibly.files.document import Document, Scan, Unexamined
+from legibly.files.document import Document, Picture, Scan, Unexamined
+from legibly.files.enlarging import enlarged_page, enlarged_xmp, showing
 from legibly.files.formats import TIFF, Format
-from legibly.files.limits import check_size
+from legibly.files.limits import MAX_SIDES, check_size
+from legibly.files.lines import Line
 from legibly.files.page import ANIMATED, Page
 from legibly.files.raster import Pixels, Raster, as_stored, upright
 from legibly.files.signatures import warn_left_out
@@ -31,29 +34,44 @@ class ImageFile(Document):
     def __len__(self) -> int:
         return len(self.pages)
 
-    def scans(self, index: int) -> list[Scan]:
+    def scans(self, index: int, scale: int = 1) -> list[Scan]:
         page = self.pages[index]
         if page.obstacle:
             raise Unexamined(page.obstacle)
+        check_size(self.name, page.size, scale=scale)
         raster = page.decode()
         if len(self) == 1:
             self.pages[0] = page.holding(raster)  # a conversion then need not decode it again
 
         def put_back(pixels: Pixels) -> None:
-            new = page.holding(raster.showing(as_stored(pixels, page.orientation)))
+            new = enlarged_page(page, scale).holding(showing(raster, as_stored(pixels, page.orientation)))
             # A TIFF may have hundreds of pages, so they wait compressed.
             self.pages[index] = TIFF.codec.packed(new) if self.format is TIFF else new
 
         return [Scan(scan_of(raster, page.orientation), put_back, pixel_aspect=page.pixel_aspect)]
 
-    def check_fits(self, target: Format) -> None:
+    def picture(self, index: int) -> Picture:
+        page = self.pages[index]
+        return Picture(scan_of(page.decode(), page.orientation), pixel_aspect=page.pixel_aspect)
+
+    def add_text_layer(self, index: int, lines: Sequence[Line]) -> None:
+        self.pages[index] = replace(self.pages[index], lines=tuple(lines))
+
+    def check_fits(self, target: Format, scale: int = 1) -> None:
         if target is not self.format and self.pages[0].obstacle == ANIMATED:
             raise InputError(f"{self.name} is an animation, which cannot be written as {target.name}.")
         if len(self) > 1 and "pages" not in target.holds:
             raise InputError(f"{self.name} has {len(self)} pages, and a {target.name} file holds one.")
+        side, most = scale * max(self.pages[0].size), MAX_SIDES.get(target.name)
+        if scale > 1 and most and side > most and not self.pages[0].obstacle:
+            raise InputError(
+                f"{self.name} at a scale of {scale} would have a side of {side:,} pixels, "
+                f"and the limit in {target.name} is {most:,}."
+            )
 
     def save(self, file: BinaryIO, target: Format, xmp: bytes) -> None:
-        pages = [replace(self.pages[0], xmp=xmp), *self.pages[1:]]
+        first = self.pages[0]
+        pages = [replace(first, xmp=enlarged_xmp(xmp, first.scale)), *self.pages[1:]]
         if target is self.format:
             target.codec.write(pages, file)
         else:

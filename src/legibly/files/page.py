@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from legibly.files.exif import stating
+from legibly.files.lines import Line
 from legibly.files.raster import TURNS, Raster
 
 ONE_BIT = "1-bit black and white holds no blur to undo"
@@ -30,6 +31,8 @@ class Page:
     obstacle: str = ""  # why the page cannot be restored, if it cannot
     left_out: str = ""  # what a rewritten file cannot keep, and the user should hear of
     native: Any = None  # whatever else its own codec needs to write it back
+    scale: int = 1  # how many times it has been enlarged
+    lines: tuple[Line, ...] = ()  # for a PDF's text layer, in upright pixels from before that
 
     @property
     def pixel_aspect(self) -> float:

@@ -5,13 +5,15 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 
 from legibly.errors import CancelledError, InputError, LegiblyError
-from legibly.jobs.file_job import FileJob, Step
+from legibly.jobs.file_job import FileJob, Outcome, Step
 from legibly.jobs.options import Options
+from legibly.jobs.page_text import SHARES, PageText, read_page
 from legibly.jobs.planning import Task
 from legibly.jobs.provenance import Records
 from legibly.jobs.results import FileResult
+from legibly.jobs.text_file import with_text_files
 from legibly.network import Model
-from legibly.restore import PageRestorer, Progress, Result, restore, restorer_for
+from legibly.restore import PageRestorer, Progress, restore, restorer_for
 
 OnPage = Callable[[Task, int, int], object]
 OnProgress = Callable[[Task, float], object]
@@ -32,6 +34,8 @@ def run(
     times a second, from any thread. A cancelled or interrupted run writes nothing of the file it was in.
     """
     records, restorer = Records(options.password), restorer_for(model)
+    if options.text and not options.check:
+        tasks = with_text_files(tasks)
     unfinished: list[FileJob] = []
 
     def read() -> Iterator[Step]:
@@ -66,13 +70,18 @@ def run(
 
 def _restore(
     step: Step, restorer: PageRestorer, options: Options, progress: Progress
-) -> list[Result] | LegiblyError:
-    parts = progress.split([scan.pixels.size for scan in step.scans])
+) -> Outcome | LegiblyError:
+    restoring, reading = progress.split(SHARES if step.sources else (1, 0))
+    parts = restoring.split([scan.pixels.size for scan in step.scans])
     try:
-        return [
+        restored = [
             restore(scan.pixels, restorer, options.settings_for(scan), part, scan.pixel_aspect)
             for scan, part in zip(step.scans, parts, strict=True)
         ]
+        if not step.sources:
+            return Outcome(restored, PageText())
+        pairs = list(zip(step.scans, restored, strict=True))
+        return Outcome(restored, read_page(pairs, step.sources, options.settings.regions, reading))
     except LegiblyError as error:
         return error
     except MemoryError:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from legibly import __version__
 from legibly.errors import InputError, LegiblyError, OutputError, SignedError
@@ -15,9 +16,11 @@ from legibly.files.document import Document, Scan, Unexamined
 from legibly.files.opening import decoding, open_document
 from legibly.jobs import provenance
 from legibly.jobs.options import Options
+from legibly.jobs.page_text import PageText, Sources, sources_of
 from legibly.jobs.planning import PIPE, Task
 from legibly.jobs.provenance import Provenance, Records
 from legibly.jobs.results import FileResult, PageResult
+from legibly.jobs.text_file import TextFile
 from legibly.restore import Result, Verdict
 
 
@@ -29,10 +32,18 @@ class Step:
     number: int
     count: int
     scans: Sequence[Scan] = ()
+    sources: Sources | None = None  # if its text is to be read
 
     @property
     def last(self) -> bool:
         return self.number == self.count
+
+
+class Outcome(NamedTuple):
+    """What comes back for a step."""
+
+    restored: Sequence[Result]  # for each scan
+    text: PageText
 
 
 class FileJob:
@@ -44,6 +55,8 @@ class FileJob:
         self.pages: dict[int, PageResult] = {}
         self.examined = self.changed = False
         self.result: FileResult | None = None
+        self.writes_output, self.is_searchable = not options.check, False
+        self.text_file: TextFile | None = None  # if it is still to be written
 
     def steps(self) -> Iterator[Step]:
         """At least one step, each decoded when it is asked for."""
@@ -53,15 +66,18 @@ class FileJob:
             self.result = FileResult.failure(self.input, error)
         count = 1 if self.result else len(self.document)
         for number in range(1, count + 1):
-            yield Step(self, number, count, () if self.result else self._read(number))
+            yield Step(self, number, count) if self.result else self._read(Step(self, number, count))
 
-    def take_back(self, step: Step, outcome: Sequence[Result] | LegiblyError) -> FileResult | None:
+    def take_back(self, step: Step, outcome: Outcome | LegiblyError) -> FileResult | None:
         """Put a page's pixels back. After the last page, write the file and give its result."""
         try:
             if isinstance(outcome, LegiblyError):
                 self.pages[step.number] = PageResult(step.number, Verdict.FAILED, f"{self.name}: {outcome}")
-            elif step.scans and not self.result:
-                self._put_back(step, outcome)
+            elif not self.result:
+                if step.scans:
+                    self._put_back(step, outcome.restored)
+                if step.sources:
+                    self._keep_text(step.number, outcome.text)
             if step.last and not self.result:
                 self.result = self._finish()
         except LegiblyError as error:
@@ -95,31 +111,72 @@ class FileJob:
                 f"{self.name} is signed, and changing it voids the signature. Pass --void-signatures."
             )
         self.target = _target(task, self.document.format)
-        self.document.check_fits(self.target)
+        self.document.check_fits(self.target, options.settings.scale)
+        self.is_searchable = options.searchable and self.target is formats.PDF
         with decoding(self.name):
+            shaping = replace(options, searchable=self.is_searchable).as_text()
             self.provenance = Provenance(
-                __version__, self.model_digest, provenance.digest(task.input), options.as_text()
+                __version__, self.model_digest, provenance.digest(task.input), shaping
             )
-        if os.path.lexists(task.output) and not options.overwrite:
-            earlier = self.records.of(task.output)
-            if not (earlier and earlier.same_work(self.provenance)):
-                origin = ", made from another input or with another model or options" if earlier else ""
-                raise OutputError(f"{task.output} exists{origin}. Pass --overwrite.")
-            self.result = FileResult(self.input, self.output, earlier.page_results(), earlier=True)
-        else:
-            check_writable(task.output)
+        self._resume()
 
-    def _read(self, number: int) -> Sequence[Scan]:
+    def _resume(self) -> None:
+        """Find what an earlier run has left to do: the output, the text, both or neither."""
+        task, options = self.task, self.options
+        pages = self._earlier_pages()
+        self.writes_output = pages is None
+        if task.text_file:
+            work = replace(self.provenance, options=replace(options, searchable=False).as_text())
+            text_file = TextFile(task.text_file, task.input, work, options.overwrite)
+            if (texts := text_file.earlier(self.records)) is None:
+                self.text_file = text_file
+                return
+            pages = pages and tuple(
+                replace(page, earlier_text=text) for page, text in zip(pages, texts, strict=True)
+            )
+        if pages is not None:
+            self.result = FileResult(self.input, self.output, pages, earlier=True, text_file=task.text_file)
+
+    def _earlier_pages(self) -> tuple[PageResult, ...] | None:
+        """The verdicts in the output, if the same work has written it. If not, raises unless it may be written."""
+        output = self.task.output
+        if self.options.overwrite or not os.path.lexists(output):
+            check_writable(output)
+            return None
+        earlier = self.records.of(output)
+        if not (earlier and earlier.same_work(self.provenance)):
+            origin = ", made from another input or with another model or options" if earlier else ""
+            raise OutputError(f"{output} exists{origin}. Pass --overwrite.")
+        return earlier.page_results()
+
+    def _read(self, step: Step) -> Step:
+        """The step with its page's scans, and with what else holds its text."""
+        number, unexamined = step.number, None
+        if not any(number in pages for pages in self.wanted):
+            self.pages[number] = PageResult(number, Verdict.SKIPPED, "not among the pages asked for")
+            return step
         try:
-            if not any(number in pages for pages in self.wanted):
-                raise Unexamined("not among the pages asked for")
             with decoding(self.name):
-                return self.document.scans(number - 1)
-        except Unexamined as reason:
-            self.pages[number] = PageResult(number, Verdict.SKIPPED, str(reason))
+                try:
+                    step = replace(step, scans=self.document.scans(number - 1, self.options.settings.scale))
+                except Unexamined as reason:
+                    self.pages[number], unexamined = PageResult(number, Verdict.SKIPPED, str(reason)), reason
+                if self.options.text or self._needs_layer(number):
+                    step = replace(step, sources=sources_of(self.document, number - 1, unexamined))
         except LegiblyError as error:
             self.pages[number] = PageResult(number, Verdict.FAILED, str(error))
-        return ()
+            return replace(step, scans=())
+        return step
+
+    def _needs_layer(self, number: int) -> bool:
+        return self.is_searchable and self.writes_output and not self.document.has_text_layer(number - 1)
+
+    def _keep_text(self, number: int, text: PageText) -> None:
+        self.pages[number] = replace(self.pages[number], lines=text.lines)
+        self.examined = True
+        if text.recognised and self._needs_layer(number):
+            self.document.add_text_layer(number - 1, text.recognised)
+            self.changed = True
 
     def _put_back(self, step: Step, restored: Sequence[Result]) -> None:
         pairs = list(zip(step.scans, restored, strict=True))
@@ -131,7 +188,7 @@ class FileJob:
         self.pages[step.number] = PageResult(step.number, verdict, reason, boxes)
         self.examined = True
         for scan, each in pairs:
-            if each.changed and not self.options.check:
+            if each.changed and self.writes_output:
                 scan.put_back(each.image)
                 self.changed = True
 
@@ -147,8 +204,13 @@ class FileJob:
             replace(page, reason="left as it was") if page.verdict is Verdict.FAILED else page
             for page in result.pages
         )
-        self._write(replace(self.provenance, verdict=result.verdict, pages=provenance.pages_as_text(pages)))
-        return replace(result, output=self.output)
+        if self.writes_output:
+            self._write(
+                replace(self.provenance, verdict=result.verdict, pages=provenance.pages_as_text(pages))
+            )
+        if self.text_file:
+            self.text_file.write(result.pages, self.document.encrypted)
+        return replace(result, output=self.output, text_file=self.task.text_file)
 
     def _write(self, made: Provenance) -> None:
         source, output = self.task.input, self.task.output

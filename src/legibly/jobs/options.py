@@ -51,8 +51,10 @@ class Options:
         ranges = ",".join(
             f"{pages.start}-{'' if pages[-1] == _LAST else pages[-1]}" for pages in self.page_ranges()
         )
-        given = vars(self.settings) | {"pages": ranges}
-        return " ".join(f"{name}={value}" for name, value in given.items() if value != ())
+        given = vars(self.settings) | {"pages": ranges, "searchable": self.searchable}
+        # Left out at their defaults, so that outputs from before these options still count as done.
+        unset = {"regions": (), "scale": 1, "searchable": False}
+        return " ".join(f"{name}={value}" for name, value in given.items() if value != unset.get(name))
 
 
 def parse_region(text: str) -> Box:

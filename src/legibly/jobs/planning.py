@@ -3,7 +3,7 @@
 import os
 import unicodedata
 from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, count
 from pathlib import Path
 
@@ -26,6 +26,7 @@ class Task:
     error: LegiblyError | None = None  # why it cannot be done, if that is known beforehand
     shown_input: str = ""  # what results and messages call the files, if not by their paths
     shown_output: str = ""
+    text_file: Path | None = None  # `run` names it, if the text is asked for
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ def plan(inputs: Sequence[PathLike], output: PathLike | None = None, password: s
         raise InputError(f"{paths[0]} does not exist.")
     folder = None if output is None else Path(output)
     if output is not None and _names_a_file(output, one_file):
-        return Plan([_protected(Task(paths[0], Path(output)), identities(paths[0]))], 0)
+        return Plan([protected(Task(paths[0], Path(output)), identities(paths[0]))], 0)
 
     records, own = Records(password), 0
     found: dict[str, Task] = {}
@@ -60,7 +61,13 @@ def plan(inputs: Sequence[PathLike], output: PathLike | None = None, password: s
     if not (found or own):
         raise InputError(f"There are no images or PDFs in {', '.join(map(str, paths))}.")
     originals = {key for task in found.values() for key in identities(task.input)}
-    return Plan([_protected(task, originals) for task in named_apart(list(found.values()))], own)
+    return Plan([protected(task, originals) for task in named_apart(list(found.values()))], own)
+
+
+def require_pdf_output(tasks: Sequence[Task]) -> None:
+    """Refuse to make files searchable if all of their names say that they are images."""
+    if tasks and all(formats.by_name(task.output) not in (None, formats.PDF) for task in tasks):
+        raise InputError("Only a PDF can be searchable, so name an output that ends in .pdf.")
 
 
 def _names_a_file(output: PathLike, one_file: bool) -> bool:
@@ -106,28 +113,42 @@ def _place(path: Path) -> str:
     return os.path.join(os.path.realpath(path.parent), path.name)  # noqa: PTH118
 
 
-def named_apart(tasks: list[Task]) -> list[Task]:
-    """Outputs that differ even on a disk that ignores case. Names that need no change are served first."""
-    taken: set[str] = set()
+class Names:
+    """Hands out paths that differ even on a disk that ignores case."""
 
-    def claim(path: Path) -> bool:
+    def __init__(self) -> None:
+        self._taken: set[str] = set()
+
+    def claim(self, path: Path) -> bool:
+        """Take a path, and say whether it was free."""
         key = unicodedata.normalize("NFC", str(path).casefold())
-        free = key not in taken
-        taken.add(key)
+        free = key not in self._taken
+        self._taken.add(key)
         return free
 
-    served = [formats.writable_name(task.output) == task.output and claim(task.output) for task in tasks]
-    for index, task in enumerate(tasks):
-        if not served[index]:
-            first = formats.writable_name(task.output)
-            numbered = (first.with_stem(f"{first.stem} ({number})") for number in count(2))
-            tasks[index] = Task(task.input, next(filter(claim, chain([first], numbered))), task.error)
-    return tasks
+    def apart(self, wanted: Sequence[Path]) -> list[Path]:
+        """A free path for each, numbered if need be. Names that need no change are served first."""
+        served = [formats.writable_name(path) == path and self.claim(path) for path in wanted]
+        return [path if done else self._numbered(path) for path, done in zip(wanted, served, strict=True)]
+
+    def _numbered(self, path: Path) -> Path:
+        first = formats.writable_name(path)
+        numbered = (first.with_stem(f"{first.stem} ({number})") for number in count(2))
+        return next(filter(self.claim, chain([first], numbered)))
 
 
-def _protected(task: Task, originals: set[Hashable]) -> Task:
-    if identities(task.output) & originals:
-        return Task(
-            task.input, task.output, OutputError(f"{task.output} is an original, and is never overwritten.")
-        )
+def named_apart(tasks: list[Task]) -> list[Task]:
+    """The tasks, with outputs that differ from each other."""
+    paths = Names().apart([task.output for task in tasks])
+    return [
+        task if path == task.output else Task(task.input, path, task.error)
+        for task, path in zip(tasks, paths, strict=True)
+    ]
+
+
+def protected(task: Task, originals: set[Hashable]) -> Task:
+    """The task, with an error if it would write over one of `originals`."""
+    for path in filter(None, (task.output, task.text_file)):
+        if identities(path) & originals:
+            return replace(task, error=OutputError(f"{path} is an original, and is never overwritten."))
     return task

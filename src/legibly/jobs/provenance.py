@@ -67,14 +67,24 @@ class Records:
             if not values:
                 with open_document(path, self.password) as document:
                     values = {name.lower(): value for name, value in xmp.properties(document.xmp).items()}
-            found = Provenance(*(values[field.name] for field in fields(Provenance)))
-            found.page_results()
-            return found
+            return _checked(values)
+        return None
+
+    def in_ledger(self, path: Path, contents: str) -> Provenance | None:
+        """What was entered for `path` with that digest of its contents, if anything."""
+        with suppress(KeyError, TypeError, ValueError):
+            return _checked(self._ledger(path.parent)[_key(path)][contents])
         return None
 
 
+def _checked(values: dict[str, str]) -> Provenance:
+    found = Provenance(*(values[field.name] for field in fields(Provenance)))
+    found.page_results()
+    return found
+
+
 def enter_in_ledger(output: Path, contents: str, provenance: Provenance) -> None:
-    """Note that `output` is ours for as long as its SHA-256 is `contents`."""
+    """Note that `output` is ours for as long as the digest of its bytes is `contents`."""
     entry = {"format": _LEDGER_FORMAT, "name": _key(output), "contents": contents, **vars(provenance)}
     with (output.parent / LEDGER).open("a") as ledger:
         ledger.write("\n" + json.dumps(entry))  # the line break first, in case a crash cut the last line

@@ -2,7 +2,7 @@
 
 import csv
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -16,10 +16,12 @@ _COLUMNS = ("input", "page", "verdict", "reason", "unreliable", "output")
 
 
 @contextmanager
-def csv_report(path: Path, tasks: Iterable[Task], overwrite: bool) -> Iterator[Callable[[FileResult], None]]:
+def csv_report(path: Path, tasks: Sequence[Task], overwrite: bool) -> Iterator[Callable[[FileResult], None]]:
     """Yield a function that adds a file's pages. Excel needs the byte order mark to read UTF-8."""
     if formats.by_name(path) or any(task.input.resolve() == path.resolve() for task in tasks):
         raise InputError(f"The report is a CSV file, and {path} names an image or a PDF.")
+    if any(task.text_file and task.text_file.resolve() == path.resolve() for task in tasks):
+        raise InputError(f"{path} is where the text will go. Name another report.")
     if os.path.lexists(path) and not overwrite:
         raise InputError(f"{path} exists. Name another report, or pass --overwrite.")
     check_writable(path)

@@ -17,11 +17,12 @@ class PageResult:
     reason: str = ""  # why it was skipped or failed, or how much of it is unreliable
     unreliable: tuple[Box, ...] = ()  # upright, in pixels; in a PDF, in points from the top left
     lines: tuple[Line, ...] = field(default=(), repr=False)  # in reading order, if the text was asked for
+    earlier_text: str | None = field(default=None, repr=False)  # from an earlier run, which left no lines
 
     @property
     def text(self) -> str:
         """The lines as one string."""
-        return text_of(self.lines)
+        return self.earlier_text or text_of(self.lines)
 
 
 @dataclass(frozen=True)
@@ -41,8 +42,8 @@ class FileResult:
     def verdict(self) -> Verdict:
         return Verdict.worst(page.verdict for page in self.pages)
 
-    def rows(self) -> list[dict[str, Any]]:
-        """One record a page, ready for JSON or CSV."""
+    def rows(self, text: bool = False) -> list[dict[str, Any]]:
+        """One record a page, ready for JSON or CSV. With `text`, each has the page's text and lines."""
         output = self.output and str(self.output)
         return [
             {
@@ -53,6 +54,15 @@ class FileResult:
                 "unreliable": page.unreliable,
                 "output": output,
                 "earlier": self.earlier,
+                **(self._text_fields(page) if text else {}),
             }
             for page in self.pages
         ]
+
+    def _text_fields(self, page: PageResult) -> dict[str, Any]:
+        lines = [{"text": line.text, "box": line.box, "confidence": line.confidence} for line in page.lines]
+        return {
+            "text_file": self.text_file and str(self.text_file),
+            "text": page.text,
+            "lines": lines if page.earlier_text is None else None,
+        }

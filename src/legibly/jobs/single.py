@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, TypeVar
 import numpy as np
 
 from legibly.errors import InputError
-from legibly.files import exif
+from legibly.files import document, exif
+from legibly.files.enlarging import enlarged_page, showing
 from legibly.files.image_file import scan_of
 from legibly.files.limits import check_size
 from legibly.files.opening import decoding
@@ -17,7 +18,8 @@ from legibly.files.page import ONE_BIT, Page
 from legibly.files.raster import Pixels, Raster, as_stored
 from legibly.jobs.batch import run
 from legibly.jobs.options import Options
-from legibly.jobs.planning import PathLike, plan
+from legibly.jobs.page_text import SHARES, Sources, read_page
+from legibly.jobs.planning import PathLike, plan, require_pdf_output
 from legibly.jobs.results import FileResult
 from legibly.network import Model, load
 from legibly.restore import Box, Progress, Result, Settings, Verdict, as_regions, restore, restorer_for
@@ -35,12 +37,13 @@ def deblur(
     clean: bool = False,
     guess: bool = False,
     regions: Iterable[Box] = (),
+    scale: int = 1,
 ) -> Picture:
     """Make the text in a PIL image or an array sharp, and return a new one of the same kind.
 
-    This is `examine(...).image`, and takes the same arguments.
+    This is `examine(...).image`, whose arguments these are.
     """
-    return examine(image, model, clean=clean, guess=guess, regions=regions).image
+    return examine(image, model, clean=clean, guess=guess, regions=regions, scale=scale).image
 
 
 def examine(
@@ -50,6 +53,8 @@ def examine(
     clean: bool = False,
     guess: bool = False,
     regions: Iterable[Box] = (),
+    scale: int = 1,
+    text: bool = False,
     on_progress: Callable[[float], object] = lambda share: None,
     cancelled: Callable[[], bool] = lambda: False,
 ) -> Result:
@@ -62,22 +67,35 @@ def examine(
         clean: Make the paper white.
         guess: Draw the network's guess even where it is unreliable.
         regions: Boxes (left, top, right, bottom), in pixels of the upright image. Only these are restored.
+        scale: From 1 to 4: how many times wider and higher the result is.
+        text: Read the text too, into the result's `text` and `lines`.
         on_progress: Called with the share of the work that is done, from 0 to 1.
         cancelled: Asked many times a second, from any thread. If it returns True, `CancelledError` is raised.
 
     Returns:
-        A `Result`, whose `image` is a new one of the same kind. Its boxes and maps are of the upright image.
+        A `Result`, whose `image` is a new one of the same kind. Its boxes and maps are of the upright input.
     """
-    settings, progress = Settings(clean, guess, as_regions(regions)), Progress(on_progress, cancelled)
+    settings = Settings(clean, guess, as_regions(regions), scale)
+    restoring, reading = Progress(on_progress, cancelled).split(SHARES if text else (1, 0))
 
-    def examine_raster(raster: Raster, orientation: int = 1, pixel_aspect: float = 1) -> Result:
-        restorer = restorer_for(_as_model(model))
-        result = restore(scan_of(raster, orientation), restorer, settings, progress, pixel_aspect)
-        return replace(result, image=raster.showing(as_stored(result.image, orientation)))
+    def examine_page(page: Page) -> Result:
+        raster = page.decode()
+        picture = document.Picture(scan_of(raster, page.orientation), pixel_aspect=page.pixel_aspect)
+        if page.obstacle:
+            result = Result(picture.pixels, Verdict.SKIPPED, changed=False, reason=page.obstacle)
+        else:
+            result = restore(
+                picture.pixels, restorer_for(_as_model(model)), settings, restoring, page.pixel_aspect
+            )
+        if text:
+            result = replace(
+                result, lines=read_page([(picture, result)], Sources(), settings.regions, reading).lines
+            )
+        return replace(result, image=showing(raster, as_stored(result.image, page.orientation)))
 
     if isinstance(image, np.ndarray):
-        return _examine_array(image, examine_raster)
-    return _examine_pillow(image, examine_raster)
+        return _examine_array(image, scale, examine_page)
+    return _examine_pillow(image, scale, examine_page)
 
 
 def deblur_file(
@@ -88,6 +106,9 @@ def deblur_file(
     clean: bool = False,
     guess: bool = False,
     regions: Iterable[Box] = (),
+    scale: int = 1,
+    text: bool = False,
+    searchable: bool = False,
     pages: str | None = None,
     password: str = "",
     overwrite: bool = False,
@@ -95,14 +116,28 @@ def deblur_file(
 ) -> FileResult:
     """Deblur an image file or a PDF as `legibly deblur` does, and return the verdict of each page.
 
-    With no `output`, the result goes beside the input. Raises a `LegiblyError` if nothing could be written.
+    Args:
+        input: The file.
+        output: A file or a folder. By default, the result goes beside the input.
+        model, clean, guess, regions, scale: As for `examine`. In a PDF, regions are in points.
+        text: Write the text beside the output, and give it in each page's `text` and `lines`.
+        searchable: Put the text into the output, which must be a PDF, as an invisible layer.
+        pages: Restore only these, such as "1-3,7".
+        password: Opens an encrypted PDF.
+        overwrite: Replace existing outputs.
+        void_signatures: Change a signed PDF.
+
+    Raises:
+        LegiblyError: If the file fails as a whole.
     """
     if os.path.isdir(input):  # noqa: PTH112 (Path.is_dir can raise)
         raise InputError(f"{input} is a folder, and deblur_file takes one file.")
-    options = Options(
-        Settings(clean, guess, as_regions(regions)), pages, password, overwrite, void_signatures
-    )
-    (result,) = run(plan([input], output).tasks, _as_model(model), options)
+    settings = Settings(clean, guess, as_regions(regions), scale)
+    options = Options(settings, pages, password, overwrite, void_signatures, text=text, searchable=searchable)
+    tasks = plan([input], output).tasks
+    if searchable:
+        require_pdf_output(tasks)
+    (result,) = run(tasks, _as_model(model), options)
     if result.error:
         raise result.error
     return result
@@ -119,12 +154,12 @@ def _shipped() -> Model:
     return load()
 
 
-def _examine_array(array: Pixels, examine_raster: Callable[..., Result]) -> Result:
+def _examine_array(array: Pixels, scale: int, examine_page: Callable[[Page], Result]) -> Result:
     if array.ndim not in (2, 3) or not array.size or np.atleast_3d(array).shape[2] > 4:
         raise InputError(
             f"An image is H×W, or H×W×C with up to 4 channels, but this array's shape is {array.shape}."
         )
-    check_size("The image", (array.shape[1], array.shape[0]))
+    check_size("The image", (array.shape[1], array.shape[0]), scale=scale)
     if array.dtype.kind == "f":
         if not 0 <= array.min() <= array.max() <= 1:
             raise InputError(
@@ -135,12 +170,14 @@ def _examine_array(array: Pixels, examine_raster: Callable[..., Result]) -> Resu
     samples = array.astype(
         np.float32 if array.dtype.kind == "f" else array.dtype.newbyteorder("="), copy=False
     )
-    result = examine_raster(Raster.of(samples))
-    new = result.image.samples().reshape(array.shape)
-    return replace(result, image=np.where(new == samples, array, new).astype(array.dtype, copy=False))
+    result = examine_page(Page((array.shape[1], array.shape[0]), lambda: Raster.of(samples)))
+    new = result.image.samples().reshape(*result.image.colour.shape[:2], *array.shape[2:])
+    if scale == 1:
+        new = np.where(new == samples, array, new)
+    return replace(result, image=new.astype(array.dtype, copy=False))
 
 
-def _examine_pillow(image: object, examine_raster: Callable[..., Result]) -> Result:
+def _examine_pillow(image: object, scale: int, examine_page: Callable[[Page], Result]) -> Result:
     from PIL.Image import Image
 
     from legibly.files.codecs.pillow import from_pillow, to_pillow
@@ -149,14 +186,20 @@ def _examine_pillow(image: object, examine_raster: Callable[..., Result]) -> Res
         raise InputError(
             f"An image is a PIL image or an array, not {type(image).__name__}. For a file, use deblur_file."
         )
-    check_size("The image", image.size)
-    if image.mode == "1":
-        return Result(image.copy(), Verdict.SKIPPED, changed=False, reason=ONE_BIT)
+    check_size("The image", image.size, scale=scale)
     with decoding("The image"):
         raster = from_pillow(image)
-    orientation = exif.orientation(exif.parse(exif.block_in(image.info)))
-    page = Page(image.size, lambda: raster, orientation, image.info.get("dpi"))
-    result = examine_raster(raster, orientation, page.pixel_aspect)
+    block = exif.block_in(image.info)
+    page = Page(
+        image.size, lambda: raster, exif.orientation(exif.parse(block)), image.info.get("dpi"), exif=block
+    )
+    if image.mode == "1":
+        return replace(examine_page(replace(page, obstacle=ONE_BIT)), image=image.copy())
+    result = examine_page(page)
     new = to_pillow(result.image)
     new.info = {key: value for key, value in image.info.items() if key != "transparency"}
+    if scale > 1:
+        page = enlarged_page(page, scale)
+        stated = {"dpi": page.dpi, "exif": page.exif and exif.PREFIX + page.exif}
+        new.info |= {key: value for key, value in stated.items() if value}
     return replace(result, image=new)

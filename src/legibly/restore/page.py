@@ -7,11 +7,11 @@ import numpy as np
 
 from legibly.blocks.checks import Array
 from legibly.network import GuidedModel, Model
-from legibly.restore.boxes import as_area, intersection, whole
+from legibly.restore.boxes import Box, as_area, intersection, whole
 from legibly.restore.pixels import require_page
 from legibly.restore.plain import PlainRestorer
 from legibly.restore.progress import Progress
-from legibly.restore.result import Result, Settings
+from legibly.restore.result import Result, Settings, TileKernel
 from legibly.restore.verdict import Verdict
 
 SMALLEST_SIDE = 16  # pixels: less holds no letter
@@ -50,11 +50,14 @@ def restore(
     Args:
         image: H×W grey or H×W×3 colour: uint8, uint16, or floats in 0..1. It is not changed.
         restorer: From `restorer_for`.
-        settings: Its regions are in pixels, and may reach beyond the image.
+        settings: Its regions are in pixels, and may reach beyond the image. With a scale, the image
+            is enlarged first, while the result's boxes and maps stay in the pixels of `image`.
         progress: Is told how far the work has come, and can cancel it.
         pixel_aspect: A pixel's width over its height.
     """
     require_page(image)
+    if settings.scale > 1:
+        return _restore_enlarged(image, restorer, settings, progress, pixel_aspect)
     regions = tuple(filter(None, (intersection(region, whole(image.shape)) for region in settings.regions)))
     if settings.regions and not regions:
         result = Result(image, Verdict.SKIPPED, changed=False, reason="no region lies on it")
@@ -72,3 +75,36 @@ def restore(
         result = replace(result, image=cleaned, changed=not np.array_equal(cleaned, image))
     progress.report(1)
     return result
+
+
+def _restore_enlarged(
+    image: Array, restorer: PageRestorer, settings: Settings, progress: Progress, pixel_aspect: float
+) -> Result:
+    import cv2  # slow to import
+
+    from legibly.restore import cells
+
+    n = int(settings.scale)
+    large = cv2.resize(image, None, fx=n, fy=n, interpolation=cv2.INTER_CUBIC)
+    # Interpolation overshoots, which would pass for a deeper white in 10 or 12 bits.
+    large.clip(image.min(), image.max(), out=large)
+    regions = tuple(
+        (n * left, n * top, n * right, n * bottom) for left, top, right, bottom in settings.regions
+    )
+    result = restore(large, restorer, replace(settings, regions=regions, scale=1), progress, pixel_aspect)
+
+    def shrunk(box: Box) -> Box:
+        return box[0] // n, box[1] // n, -(-box[2] // n), -(-box[3] // n)
+
+    text_map, doubt_map = (
+        None if each is None else cells.resized(each, cells.grid_shape(image.shape))
+        for each in (result.text_map, result.doubt_map)
+    )
+    return replace(
+        result,
+        changed=True,
+        unreliable=tuple(map(shrunk, result.unreliable)),
+        text_map=text_map,
+        doubt_map=doubt_map,
+        kernels=tuple(TileKernel(shrunk(each.box), each.kernel, each.scale / n) for each in result.kernels),
+    )

@@ -6,8 +6,11 @@ from typing import Any, NamedTuple
 
 from legibly.blocks.checks import Array
 from legibly.errors import InputError
+from legibly.files.lines import Line, text_of
 from legibly.restore.boxes import Box
 from legibly.restore.verdict import Verdict
+
+LARGEST_SCALE = 4
 
 
 @dataclass(frozen=True)
@@ -15,6 +18,11 @@ class Settings:
     clean: bool = False  # make the paper white
     guess: bool = False  # draw the model's guess where it is unreliable
     regions: tuple[Box, ...] = ()  # restore these boxes and nothing else, whatever the finder thinks
+    scale: int = 1  # how many times wider and higher the result is
+
+    def __post_init__(self) -> None:
+        if not (isinstance(self.scale, Integral) and 1 <= self.scale <= LARGEST_SCALE):
+            raise InputError(f"The scale is a whole number from 1 to {LARGEST_SCALE}, not {self.scale!r}.")
 
 
 class TileKernel(NamedTuple):
@@ -30,7 +38,8 @@ class Result:
     """What became of one image.
 
     Attributes:
-        image: The restored image, of the same kind and size as the input.
+        image: The restored image, of the same kind as the input, and of its size times the scale.
+            Boxes and maps are always in the input's pixels.
         verdict: `sharp`, `restored`, `unreliable` or `skipped`.
         changed: Whether any pixel was redrawn.
         unreliable: Boxes (left, top, right, bottom) round the text that is too blurred to trust.
@@ -39,6 +48,7 @@ class Result:
         doubt_map: Likewise: the error that the network expects in blurred text, over its contrast.
             Both maps are None if the image was not searched for text.
         kernels: The blur of each tile for which one was fitted.
+        lines: The lines of text in reading order, if they were asked for.
     """
 
     image: Any
@@ -49,6 +59,12 @@ class Result:
     text_map: Array | None = field(default=None, repr=False)
     doubt_map: Array | None = field(default=None, repr=False)
     kernels: tuple[TileKernel, ...] = field(default=(), repr=False)
+    lines: tuple[Line, ...] = field(default=(), repr=False)
+
+    @property
+    def text(self) -> str:
+        """The lines as one string."""
+        return text_of(self.lines)
 
 
 def as_regions(regions: Any) -> tuple[Box, ...]:

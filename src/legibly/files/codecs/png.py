@@ -77,6 +77,9 @@ def write(pages: Iterable[Page], file: BinaryIO) -> None:
     plain = imagecodecs.png_encode(page.decode().samples(), level=1, **options)
     header, *rest = (chunk for chunk in _chunks(io.BytesIO(plain)) if chunk[0] in _PIXELS)
     carried = _described(page) if page.native is None else page.native
+    if page.native and page.scale > 1:
+        new = {kind: data for kind, data in _described(page) if kind in (b"pHYs", b"eXIf")}
+        carried = [(kind, new.get(kind, data)) for kind, data in page.native]
     file.write(_joined([header, *carried, (b"iTXt", _XMP + bytes(4) + page.xmp), *rest]))
 
 

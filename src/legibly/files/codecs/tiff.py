@@ -68,6 +68,8 @@ def packed(page: Page) -> Page:
     (new,) = ifd.read(buffer)
     new.tags = new.keeping(new.tags.keys() & _LAYOUT).tags | before.keeping(before.tags.keys() - _LAYOUT).tags
     new.nested = before.nested
+    if page.scale > 1 and page.dpi:
+        exif.set_dpi(new, page.dpi)
     return replace(page, decode=lambda: _decode(new), native=new)
 
 

@@ -16,7 +16,13 @@ _SIDES = 3, 14_400  # the smallest and largest page that PDF allows, in points
 
 def write(pages: Iterable[Page], file: BinaryIO) -> None:
     with pikepdf.new() as pdf:
-        for page in pages:
+        texts, sizes = {}, {}
+        for index, page in enumerate(pages):
+            if page.lines:
+                texts[index], sizes[index] = (
+                    page.lines,
+                    (page.size[0] / page.scale, page.size[1] / page.scale),
+                )
             if not pdf.pages:
                 set_xmp(pdf, page.xmp)
             raster = page.decode()
@@ -31,12 +37,15 @@ def write(pages: Iterable[Page], file: BinaryIO) -> None:
                 ColorSpace=profile if page.icc else streams.SPACES[channels],
             )
             (encoding.jpeg(raster, QUALITY) if page.lossy else encoding.flate(raster)).write_to(image)
-            sides = [
-                72 * pixels / dots for pixels, dots in zip(page.size, page.dpi or (_DPI, _DPI), strict=True)
-            ]
+            dpi = page.dpi or (_DPI * page.scale,) * 2
+            sides = [72 * pixels / dots for pixels, dots in zip(page.size, dpi, strict=True)]
             scale = min(1, _SIDES[1] / max(sides))
             width, height = (max(side * scale, _SIDES[0]) for side in sides)
             sheet = pdf.add_blank_page(page_size=(width, height))
             sheet.obj.Resources = pikepdf.Dictionary(XObject=pikepdf.Dictionary(Scan=image))
             sheet.obj.Contents = pdf.make_stream(f"{width:.4f} 0 0 {height:.4f} 0 0 cm /Scan Do".encode())
+        if texts:
+            from legibly.files.pdf.text_layer import add_text_layers  # OCRmyPDF is slow to import
+
+            add_text_layers(pdf, texts, sizes)
         pdf.save(file, min_version="1.5", fix_metadata_version=False)

@@ -34,9 +34,9 @@ class Encoded:
             image[key] = value
 
 
-def replacements(rasters: Sequence[Raster], images: Sequence[Object]) -> list[Encoded]:
-    """The pieces of one scan, all by the most faithful method that fits."""
-    budget = _GROWTH * sum(len(image.read_raw_bytes()) for image in images)
+def replacements(rasters: Sequence[Raster], images: Sequence[Object], scale: int = 1) -> list[Encoded]:
+    """The pieces of one scan, enlarged by `scale`, all by the most faithful method that fits."""
+    budget = _GROWTH * scale**2 * sum(len(image.read_raw_bytes()) for image in images)
     if any(map(streams.is_inverted_jpeg2000, images)):
         size = _jpeg2000_size(budget, sum(len(jpeg(each, _QUALITIES[-1]).data) for each in rasters))
         ratio = sum(each.colour.size for each in rasters) / size

@@ -44,10 +44,13 @@ class Placement:
 class Layout:
     width: float
     height: float
+    matrix: Matrix  # from the page's own coordinates to points from its top left, as it is displayed
     placements: list[Placement] = field(default_factory=list)
     marks: int = 0  # visible characters and drawn shapes
     inline: float = 0  # the share of the page under images written into the content stream
     covered: float = 0  # the share painted over since the last mark
+    characters: int = 0  # of the marks
+    has_hidden_text: bool = False
 
     def mark(self, count: int) -> None:
         if count:
@@ -57,7 +60,15 @@ class Layout:
         """Some programs hide recognised text by painting the scan over it."""
         self.covered += self.share(box)
         if self.covered > 0.8:
-            self.marks = 0
+            self.has_hidden_text |= self.characters > 0
+            self.marks = self.characters = 0
+
+    def write(self, characters: int, is_visible: bool) -> None:
+        if is_visible:
+            self.mark(characters)
+            self.characters += characters
+        elif characters:
+            self.has_hidden_text = True
 
     def share(self, box: Rectangle) -> float:
         return box.width * box.height / (self.width * self.height)
@@ -79,7 +90,9 @@ def layout_of(page: pikepdf.Page) -> Layout:
     box = Rectangle(pikepdf.Array(page.cropbox))
     turned = Matrix().rotated(-int(page.obj.get("/Rotate", 0))) @ Matrix(1, 0, 0, -1, 0, 0)
     corner = turned.transform(box)
-    layout = Layout(max(corner.width, 1), max(corner.height, 1))
+    layout = Layout(
+        max(corner.width, 1), max(corner.height, 1), turned @ Matrix(1, 0, 0, 1, -corner.llx, -corner.lly)
+    )
     forms = 0
 
     def walk(
@@ -98,8 +111,9 @@ def layout_of(page: pikepdf.Page) -> Layout:
             elif operator in _PAINT or operator == "n":
                 layout.mark(shapes * (operator != "n"))
                 shapes = 0
-            elif operator in _TEXT and operands and not (state.invisible_text or state.transparent):
-                layout.mark(_length(operands[-1]) // state.bytes_a_character)
+            elif operator in _TEXT and operands:
+                characters = _length(operands[-1]) // state.bytes_a_character
+                layout.write(characters, not (state.invisible_text or state.transparent))
             elif operator == "INLINE IMAGE":
                 layout.inline += layout.share(state.matrix.transform(_UNIT))
             elif operator == "Do" and operands:
@@ -116,7 +130,7 @@ def layout_of(page: pikepdf.Page) -> Layout:
             elif operands:
                 state = _changed(state, operator, operands, resources)
 
-    walk(page, page.resources, _State(turned @ Matrix(1, 0, 0, 1, -corner.llx, -corner.lly)), ())
+    walk(page, page.resources, _State(layout.matrix), ())
     return layout
 
 

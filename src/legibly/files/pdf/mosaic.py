@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from pikepdf import Rectangle
 
-from legibly.files.document import Unexamined
+from legibly.files.document import Digital, Unexamined
 from legibly.files.page import ONE_BIT
 from legibly.files.pdf import streams
 from legibly.files.pdf.layout import Layout, Placement
@@ -59,7 +59,7 @@ def scans_in(layout: Layout) -> list[Mosaic]:
         raise Unexamined(ONE_BIT)
     if is_scan(layout.inline):
         raise Unexamined("its scan is written into the page's drawing commands")
-    raise Unexamined("a digital page, not a scan")
+    raise Digital("a digital page, not a scan")
 
 
 def _single(placement: Placement) -> Mosaic:

@@ -1,24 +1,32 @@
 """A PDF whose scans are replaced in place, so that all else in it stays."""
 
 from collections import defaultdict
-from contextlib import suppress
+from collections.abc import Sequence
+from contextlib import ExitStack, closing, suppress
 from copy import copy
-from typing import BinaryIO
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, BinaryIO
 
 import numpy as np
 import pikepdf
 from pikepdf import Name, Object
 
 from legibly.errors import EncryptedError, InputError
-from legibly.files.document import Box, Document, Scan
+from legibly.files.document import Box, Document, Picture, Scan
+from legibly.files.enlarging import showing
 from legibly.files.formats import PDF, Format
 from legibly.files.image_file import scan_of
 from legibly.files.limits import check_size
+from legibly.files.lines import Line, Phrase
 from legibly.files.pdf import c2pa, encoding, streams
 from legibly.files.pdf.layout import Placement, layout_of
 from legibly.files.pdf.mosaic import Mosaic, scans_in
 from legibly.files.raster import Pixels, as_stored
 from legibly.files.signatures import CONTENT_SIGNATURE, warn_left_out
+
+if TYPE_CHECKING:
+    from legibly.files.pdf.viewer import PdfViewer
 
 _TAIL = 2**16
 
@@ -27,7 +35,7 @@ class PdfFile(Document):
     format = PDF
 
     def __init__(self, file: BinaryIO, name: object, password: str) -> None:
-        self.name = name
+        self.name, self._file = name, file
         # qpdf would rebuild what is left of half a download, and pages would go missing unnoticed.
         file.seek(max(0, file.seek(0, 2) - _TAIL))
         if b"%%EOF" not in file.read().rpartition(b"endobj")[2]:
@@ -41,38 +49,65 @@ class PdfFile(Document):
         self.encrypted = self.pdf.is_encrypted
         self.signed = _is_signed(self.pdf)
         self.restored: dict[int, list[tuple[Placement, encoding.Encoded]]] = defaultdict(list)
+        self.texts: dict[int, Sequence[Line]] = {}
+        self._resources = ExitStack()
+        self._resources.callback(self.pdf.close)
 
     def __len__(self) -> int:
         return len(self.pages)
 
     def close(self) -> None:
-        self.pdf.close()
+        self._resources.close()
 
-    def scans(self, index: int) -> list[Scan]:
+    def scans(self, index: int, scale: int = 1) -> list[Scan]:
         mosaics = scans_in(layout_of(self.pages[index]))
-        check_size(self.name, *(mosaic.size for mosaic in mosaics))
-        return [self._scan(index, mosaic) for mosaic in mosaics]
+        check_size(self.name, *(mosaic.size for mosaic in mosaics), scale=scale)
+        return [self._scan(index, mosaic, scale) for mosaic in mosaics]
 
-    def _scan(self, index: int, mosaic: Mosaic) -> Scan:
+    def picture(self, index: int) -> Picture:
+        return self._viewer.picture(index, layout_of(self.pages[index]).matrix)
+
+    def own_text(self, index: int) -> list[Phrase]:
+        return self._viewer.text(index, layout_of(self.pages[index]).matrix)
+
+    def has_text_layer(self, index: int) -> bool:
+        return layout_of(self.pages[index]).has_hidden_text
+
+    def add_text_layer(self, index: int, lines: Sequence[Line]) -> None:
+        self.texts[index] = lines
+
+    @cached_property
+    def _viewer(self) -> "PdfViewer":
+        from legibly.files.pdf.viewer import PdfViewer  # only reading needs PDFium
+
+        return self._resources.enter_context(closing(PdfViewer(Path(self._file.name), self.password)))
+
+    def _scan(self, index: int, mosaic: Mosaic, scale: int) -> Scan:
         pieces = [(placement, corner, streams.decode(placement.image)) for placement, corner in mosaic.pieces]
         seen = [scan_of(raster, placement.orientation) for placement, _, raster in pieces]
-        windows = [
-            np.s_[top : top + part.shape[0], left : left + part.shape[1]]
-            for (_, (left, top), _), part in zip(pieces, seen, strict=True)
-        ]
+
+        def windows(n: int) -> list[tuple[slice, slice]]:
+            """Each piece's part of the whole picture, if that is `n` times as large."""
+            return [
+                np.s_[n * top : n * (top + part.shape[0]), n * left : n * (left + part.shape[1])]
+                for (_, (left, top), _), part in zip(pieces, seen, strict=True)
+            ]
+
         whole = seen[0]
         if len(seen) > 1:
             whole = np.empty((*mosaic.size[::-1], *whole.shape[2:]), whole.dtype)
-            for window, part in zip(windows, seen, strict=True):
+            for window, part in zip(windows(1), seen, strict=True):
                 whole[window] = part
 
         def put_back(pixels: Pixels) -> None:
             changed = [
-                (placement, raster.showing(as_stored(pixels[window], placement.orientation)))
-                for (placement, _, raster), window in zip(pieces, windows, strict=True)
+                (placement, showing(raster, as_stored(pixels[window], placement.orientation)))
+                for (placement, _, raster), window in zip(pieces, windows(scale), strict=True)
             ]
             placements, rasters = zip(*changed, strict=True)
-            encoded = encoding.replacements(rasters, [placement.image for placement in placements])
+            encoded = encoding.replacements(rasters, [placement.image for placement in placements], scale)
+            for each, raster in zip(encoded, rasters, strict=True):
+                each.entries.update(zip(("/Height", "/Width"), raster.colour.shape[:2], strict=True))
             self.restored[index] += zip(placements, encoded, strict=True)
 
         pixel_size = np.subtract(mosaic.end, mosaic.start) / mosaic.size  # in points
@@ -83,15 +118,20 @@ class PdfFile(Document):
         def in_pixels(box: Box) -> Box:
             return _rounded((np.reshape(box, (2, 2)) - mosaic.start) / pixel_size)
 
-        return Scan(whole, put_back, on_page, in_pixels, float(pixel_size[0] / pixel_size[1]))
+        aspect, place = float(pixel_size[0] / pixel_size[1]), (*mosaic.start, *mosaic.end)
+        return Scan(whole, put_back, on_page, in_pixels, pixel_aspect=aspect, place=place)
 
-    def check_fits(self, target: Format) -> None:
+    def check_fits(self, target: Format, scale: int = 1) -> None:
         if target is not PDF:
             raise InputError(f"{self.name} is a PDF, and can only be written as one.")
 
     def save(self, file: BinaryIO, target: Format, xmp: bytes) -> None:
         filters = [encoded.entries["/Filter"] for page in self.restored.values() for _, encoded in page]
         self._replace_images()
+        if self.texts:
+            from legibly.files.pdf.text_layer import add_text_layers  # OCRmyPDF is slow to import
+
+            add_text_layers(self.pdf, self.texts)
         set_xmp(self.pdf, xmp)
         if c2pa.remove_manifests(self.pdf):
             warn_left_out(self.name, CONTENT_SIGNATURE)

@@ -1,0 +1,107 @@
+"""Reading one picture: find its lines, recognise each, and keep what can be trusted."""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from legibly.blocks.checks import Array
+from legibly.files.document import Place
+from legibly.files.lines import UNREADABLE, Phrase, Word
+from legibly.reading import quads
+from legibly.reading.detection import find_lines, read_line
+from legibly.reading.words import unreadable, words_of
+from legibly.restore import Box, Progress, Result
+from legibly.restore.pixels import used_share, white
+
+_SEEN_AS_TEXT = 0.3  # the finder's mean probability along a line
+_SURE, _FEWEST_SURE = 0.95, 3  # a line that the finder missed needs that many characters in such words
+_MOST_UNSURE = 0.5  # of a line's words. Beyond it, those that seem right are mostly luck
+_LONGEST_SIDE = 32_000  # pixels, near the most that OpenCV warps
+
+
+def read(
+    result: Result,
+    shape: tuple[int, ...],
+    progress: Progress,
+    pixel_aspect: float = 1,
+    place: Place | None = None,
+) -> list[Phrase]:
+    """The phrases in a restored picture, in no particular order.
+
+    Args:
+        result: Its `image` is H×W or H×W×3: uint8, uint16, or floats in 0..1. Text in its `unreliable`
+            boxes is marked, and its `text_map` tells text from the grain of a desk.
+        shape: The height and width of the picture before it was restored, in whose pixels the boxes are.
+        progress: Is told how far the work has come, and can cancel it.
+        pixel_aspect: A pixel's width over its height.
+        place: Where the picture lies on its page, in the units that the words are to have. By default,
+            they are in the same pixels as the boxes.
+    """
+    progress.check()
+    image = _as_bgr(result.image, pixel_aspect)
+    size = np.array(image.shape[1::-1])
+    boxes = tuple(tuple(box * np.tile(size / shape[1::-1], 2)) for box in result.unreliable)
+    lines, direction = find_lines(image, progress.part(0, 0.4))
+    phrases: list[Phrase] = []
+    for done, quad in enumerate(lines):
+        progress.report(0.4 + 0.6 * done / len(lines))
+        words = words_of(read_line(image, quad), quad, boxes)
+        if phrase := _credible(words, quad, _is_seen_as_text(quad / size, result.text_map), boxes):
+            phrases.append(phrase)
+    phrases += (
+        [unreadable(quads.aligned(quads.of_box(box), direction))] for box in _unmarked(boxes, phrases)
+    )
+    progress.report(1)
+
+    start, end = np.reshape(place or (0, 0, *shape[1::-1]), (2, 2))
+
+    def on_page(word: Word) -> Word:
+        return replace(
+            word, corners=quads.as_corners(start + (word.corners / size).clip(0, 1) * (end - start))
+        )
+
+    return [list(map(on_page, phrase)) for phrase in phrases]
+
+
+def _as_bgr(pixels: Array, aspect: float) -> Array:
+    """8 bits, three channels and square pixels."""
+    image = cv2.convertScaleAbs(pixels, alpha=255 / white(pixels.dtype) / used_share(pixels))
+    aspect = aspect if 1 / 4 <= aspect <= 4 else 1  # more is a mistake in the file
+    sides = np.multiply(image.shape[1::-1], (max(aspect, 1), max(1 / aspect, 1)))
+    size = (sides * min(1, _LONGEST_SIDE / sides.max())).round().clip(min=1).astype(int).tolist()
+    image = cv2.resize(image, size, interpolation=cv2.INTER_CUBIC)
+    return cv2.cvtColor(image, cv2.COLOR_GRAY2BGR if image.ndim == 2 else cv2.COLOR_RGB2BGR)
+
+
+def _is_seen_as_text(quad: Array, text_map: Array | None) -> bool:
+    """Whether the finder sees text along a quad, which is in shares of the picture's sides."""
+    if text_map is None:
+        return True
+    cells = np.array(text_map.shape[::-1])
+    columns, rows = (quads.midline(quad, np.linspace(0, 1, 32)) * cells).astype(int).clip(0, cells - 1).T
+    return bool(text_map[rows, columns].mean() > _SEEN_AS_TEXT)
+
+
+def _credible(words: list[Word], quad: Array, is_text: bool, boxes: tuple[Box, ...]) -> Phrase:
+    """A line's words, or marks in their place, or nothing if the line is not text at all."""
+    sure = sum(sum(map(str.isalnum, word.text)) for word in words if word.confidence >= _SURE)
+    if not is_text and sure < _FEWEST_SURE:
+        return []
+    if not words:  # a script that the recogniser does not know, say
+        return [unreadable(quad)] if quads.lengths(quad) > 2 * quads.heights(quad) else []
+    outside = [word for word in words if not _boxes_touched(word, boxes).any()]
+    if sum(word.text == UNREADABLE for word in outside) > _MOST_UNSURE * len(outside):
+        return [word if word.confidence >= _SURE else unreadable(np.array(word.corners)) for word in words]
+    return words
+
+
+def _unmarked(boxes: tuple[Box, ...], phrases: list[Phrase]) -> list[Box]:
+    """The boxes in which no line was found."""
+    marks = (word for phrase in phrases for word in phrase if word.text == UNREADABLE)
+    is_marked = np.any([np.zeros(len(boxes)), *(_boxes_touched(mark, boxes) for mark in marks)], axis=0)
+    return [box for box, marked in zip(boxes, is_marked, strict=True) if not marked]
+
+
+def _boxes_touched(word: Word, boxes: tuple[Box, ...]) -> Array:
+    return quads.are_inside(quads.midline(np.array(word.corners), np.linspace(0, 1, 32)), boxes).any(axis=0)
