@@ -1,3 +1,3 @@
-from tests.jobs.fakes import model, restored
+from tests.jobs.fakes import model, restored, untouched
 
-__all__ = ["model", "restored"]
+__all__ = ["model", "restored", "untouched"]

@@ -1,5 +1,7 @@
 """Stand-ins for the network, so that these tests hold whatever the model has learnt."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
@@ -43,3 +45,18 @@ def restored(monkeypatch):
     monkeypatch.setattr(batch, "restore", restore)
     monkeypatch.setattr(single, "restore", restore)
     return pages
+
+
+@pytest.fixture
+def untouched(monkeypatch):
+    """A fake network that changes nothing. It lists its `pages`, and gives each the boxes in `unreliable`."""
+    fake = SimpleNamespace(pages=[], unreliable=())
+
+    def restore(pixels, *_):
+        fake.pages.append(pixels)
+        verdict = Verdict.UNRELIABLE if fake.unreliable else Verdict.SHARP
+        return Result(pixels, verdict, changed=False, unreliable=fake.unreliable)
+
+    monkeypatch.setattr(batch, "restore", restore)
+    monkeypatch.setattr(single, "restore", restore)
+    return fake

@@ -138,7 +138,7 @@ class FileJob:
             self.result = FileResult(self.input, self.output, pages, earlier=True, text_file=task.text_file)
 
     def _earlier_pages(self) -> tuple[PageResult, ...] | None:
-        """The verdicts in the output, if the same work has written it. If not, raises unless it may be written."""
+        """The output's verdicts if the same work has written it. If not, raises unless it may be written."""
         output = self.task.output
         if self.options.overwrite or not os.path.lexists(output):
             check_writable(output)

@@ -39,7 +39,7 @@ def split_into_columns(extents: list[Extent]) -> Iterator[list[Extent]]:
 
 
 def _gutters(extents: list[Extent]) -> Iterator[tuple[int, slice, Array]]:
-    """Each empty strip with prose on both sides: its lines of prose, what lies beside it, and on which side."""
+    """Each gap between two columns: their lines of prose, which extents they hold, and which are left."""
     lefts, rights, middles, heights, is_prose = map(
         np.array, zip(*(each[1:] for each in extents), strict=True)
     )

@@ -10,30 +10,38 @@ from legibly.reading import quads
 from legibly.reading.networks import STRIP_HEIGHT, Character, detect, recognise
 from legibly.restore import Progress
 
-_FIRST_PIXELS, _MOST_PIXELS = 2_000_000, 10_000_000  # of the detector's input. Its memory grows with them
+_FIRST_PIXELS, _MOST_PIXELS = 2_000_000, 16_000_000  # that the detector takes, at first and at most
 _SMALLEST_SIDE = 64  # pixels, for the detector's strides
 _LEAST_HEIGHT, _BEST_HEIGHT = 22, 32  # of a line's rectangle, in the detector's pixels
 _MOST_SKEW = math.radians(8)
 _ELONGATED = 2.5  # a shorter rectangle may be one tall letter
+_LEVEL = np.array([1.0, 0])
 _VOTERS = 5  # lines that are read both ways up
 
 
-def find_lines(image: Array, progress: Progress) -> tuple[list[Array], Array]:
-    """The quad of each line in an H×W×3 uint8 BGR image, and the unit vector along which most text runs."""
+def find_lines(image: Array, expected: Array, progress: Progress) -> tuple[list[Array], Array]:
+    """The quad of each line in an image, and the unit vector along which most text runs.
+
+    `image` is H×W×3 uint8 BGR. `expected` is N×2 points, among which text may lie that is too small to be
+    seen at first.
+    """
     height, width = image.shape[:2]
     scale = min(1, math.sqrt(_FIRST_PIXELS / (height * width)))
-    found = _detected(image, quads.of_box((0, 0, width, height)), scale)
+    found = _detected(image, quads.of_box((0, 0, width, height)), scale, progress.part(0, 0.3))
+    if not len(found) and scale < 1 and len(expected):
+        area = _enclosing(expected, _LEVEL, margin=_SMALLEST_SIDE)
+        scale = min(1, _largest_scale(area))
+        found = _detected(image, area, scale, progress.part(0.3, 0.6))
     if not len(found):
-        return [], np.array([1.0, 0])
-    progress.report(0.4)
+        return [], _LEVEL
     direction = _direction(image, found)
     line_height = np.median(np.minimum(quads.lengths(found), quads.heights(found)))
     if line_height * scale < _LEAST_HEIGHT or direction[0] < math.cos(_MOST_SKEW):
         # The detector joins and misses lines that are small or askew, so it looks again at the text alone.
-        progress.report(0.5)
-        area = _enclosing(found, direction, margin=6 * line_height)
-        most = math.sqrt(_MOST_PIXELS / (quads.lengths(area) * quads.heights(area)))
-        found = _detected(image, area, min(_BEST_HEIGHT / line_height, most))
+        area = _enclosing(np.vstack([*found, expected]), direction, margin=2 * line_height)
+        found = _detected(
+            image, area, min(_BEST_HEIGHT / line_height, _largest_scale(area)), progress.part(0.6, 1)
+        )
     found = found[quads.are_inside(found.mean(axis=1), ((0, 0, width, height),))[:, 0]]
     return [_oriented(image, quad, direction) for quad in found], direction
 
@@ -44,7 +52,7 @@ def read_line(image: Array, quad: Array) -> list[Character]:
     return recognise(cv2.normalize(strip, strip, 0, 255, cv2.NORM_MINMAX))
 
 
-def _detected(image: Array, area: Array, scale: float) -> Array:
+def _detected(image: Array, area: Array, scale: float, progress: Progress) -> Array:
     """The N×4×2 rectangles that the detector finds in the quad `area`, seen upright and at `scale`."""
     height, width = image.shape[:2]
     size = max(round(width * min(scale, 1)), 1), max(round(height * min(scale, 1)), 1)
@@ -57,13 +65,17 @@ def _detected(image: Array, area: Array, scale: float) -> Array:
     view = cv2.warpAffine(
         shrunk, matrix, sides, flags=cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP, borderValue=paper
     )
-    return (detect(view) + 0.5) @ to_image.T + area[0]
+    return (detect(view, progress) + 0.5) @ to_image.T + area[0]
 
 
-def _enclosing(found: Array, direction: Array, margin: float) -> Array:
-    """The quad along `direction` that holds all those `found`."""
+def _largest_scale(area: Array) -> float:
+    return math.sqrt(_MOST_PIXELS / (quads.lengths(area) * quads.heights(area)))
+
+
+def _enclosing(points: Array, direction: Array, margin: float) -> Array:
+    """The quad along `direction` that holds N×2 points."""
     rotation = quads.rotation(direction)
-    points = found.reshape(-1, 2) @ rotation
+    points = points @ rotation
     (left, top), (right, bottom) = points.min(axis=0) - margin, points.max(axis=0) + margin
     return quads.of_box((left, top, right, bottom)) @ rotation.T
 
@@ -73,7 +85,7 @@ def _direction(image: Array, found: Array) -> Array:
     level = np.array([quads.turned(each, int(quads.heights(each) > quads.lengths(each))) for each in found])
     elongation = quads.lengths(level) / quads.heights(level)
     if elongation.max() < _ELONGATED:
-        return np.array([1.0, 0])
+        return _LEVEL
     # Doubled angles are the same for both ways along an axis.
     x, y = quads.along(level).T
     angles = np.arctan2(y, x)

@@ -4,19 +4,23 @@ They are opened here, and not by `RapidOCR`, which can download models and gives
 the first frame of each character.
 """
 
+import math
 import os
 from functools import cache
 from importlib.resources import files
+from itertools import pairwise, product
 from typing import Any, NamedTuple
 
 import numpy as np
-from rapidocr.ch_ppocr_det.utils import DBPostProcess, DetPreProcess
+from rapidocr.ch_ppocr_det.utils import DBPostProcess
 
 from legibly.blocks.checks import Array
 from legibly.kernels.pool import thread_count
+from legibly.restore import Progress
 
 STRIP_HEIGHT = 48  # pixels, as the recogniser takes a line
 _DETECTOR, _RECOGNISER = "PP-OCRv6_det_small.onnx", "PP-OCRv6_rec_small.onnx"
+_TILE, _HALO, _STRIDE = 1024, 64, 32  # pixels. The detector's sides are multiples of the last
 _NARROWEST = 320  # pixels: the recogniser learnt from lines padded to this
 # RapidOCR's settings, with room for the cells of a large table.
 _BOXES = DBPostProcess(box_thresh=0.5, max_candidates=10_000, unclip_ratio=1.6, use_dilation=True)
@@ -28,18 +32,33 @@ class Character(NamedTuple):
     confidence: float
 
 
-def detect(image: Array) -> Array:
-    """The rectangles round the lines of text in an H×W×3 uint8 BGR image: N×4×2 corners, clockwise."""
-    batch = DetPreProcess(max(image.shape), "max")(image)
-    boxes, _ = _BOXES(_run(_DETECTOR, batch), image.shape[:2])
+def detect(image: Array, progress: Progress) -> Array:
+    """The rectangles round the lines of text in an H×W×3 uint8 BGR image: N×4×2 corners, clockwise.
+
+    It is taken in tiles. The network pools over all that it sees, and misses a few lines on a large sheet.
+    """
+    height, width = image.shape[:2]
+    padded = np.pad(image, ((0, -height % _STRIDE), (0, -width % _STRIDE), (0, 0)), "edge")
+    probabilities = np.empty(padded.shape[:2], np.float32)
+    tiles = list(product(*map(_stretches, padded.shape[:2])))
+    for done, (rows, columns) in enumerate(tiles):
+        progress.report(done / len(tiles))
+        top, left = max(rows.start - _HALO, 0), max(columns.start - _HALO, 0)
+        found = _run(_DETECTOR, _normalised(padded[top : rows.stop + _HALO, left : columns.stop + _HALO]))[
+            0, 0
+        ]
+        probabilities[rows, columns] = found[
+            rows.start - top : rows.stop - top, columns.start - left : columns.stop - left
+        ]
+    boxes, _ = _BOXES(probabilities[None, None, :height, :width], (height, width))
     return np.reshape(boxes, (-1, 4, 2)).astype(float)
 
 
 def recognise(strip: Array) -> list[Character]:
     """The characters, spaces included, in a `STRIP_HEIGHT`×W×3 uint8 BGR image of one line."""
     width = strip.shape[1]
-    batch = np.zeros((1, 3, STRIP_HEIGHT, max(width + -width % 8, _NARROWEST)), np.float32)
-    batch[0, ..., :width] = strip.transpose(2, 0, 1) / 127.5 - 1
+    padding = max(-width % 8, _NARROWEST - width)
+    batch = np.pad(_normalised(strip), ((0, 0), (0, 0), (0, 0), (0, padding)))
     (frames,) = _run(_RECOGNISER, batch)
     # Greedy CTC decoding: each run of frames with one label is a character, unless the label is the blank.
     labels, probabilities = frames.argmax(axis=1), frames.max(axis=1)
@@ -50,6 +69,17 @@ def recognise(strip: Array) -> list[Character]:
         for run in runs
         if (label := labels[run[0]])
     ]
+
+
+def _stretches(side: int) -> list[slice]:
+    """A side cut into nearly equal parts of at most a tile."""
+    edges = np.linspace(0, side // _STRIDE, math.ceil(side / _TILE) + 1).round().astype(int) * _STRIDE
+    return [slice(start, stop) for start, stop in pairwise(edges)]
+
+
+def _normalised(image: Array) -> Array:
+    """1×3×H×W, from −1 to 1."""
+    return image.transpose(2, 0, 1)[None] / np.float32(127.5) - 1
 
 
 def _run(name: str, batch: Array) -> Array:

@@ -10,9 +10,11 @@ from legibly.files.document import Place
 from legibly.files.lines import UNREADABLE, Phrase, Word
 from legibly.reading import quads
 from legibly.reading.detection import find_lines, read_line
+from legibly.reading.omissions import unmarked_boxes, unread_boxes
 from legibly.reading.words import unreadable, words_of
 from legibly.restore import Box, Progress, Result
 from legibly.restore.pixels import used_share, white
+from legibly.restore.thresholds import SURE_TEXT
 
 _SEEN_AS_TEXT = 0.3  # the finder's mean probability along a line
 _SURE, _FEWEST_SURE = 0.95, 3  # a line that the finder missed needs that many characters in such words
@@ -42,16 +44,17 @@ def read(
     image = _as_bgr(result.image, pixel_aspect)
     size = np.array(image.shape[1::-1])
     boxes = tuple(tuple(box * np.tile(size / shape[1::-1], 2)) for box in result.unreliable)
-    lines, direction = find_lines(image, progress.part(0, 0.4))
+    lines, direction = find_lines(image, _expected(result.text_map) * size, progress.part(0, 0.4))
     phrases: list[Phrase] = []
     for done, quad in enumerate(lines):
         progress.report(0.4 + 0.6 * done / len(lines))
         words = words_of(read_line(image, quad), quad, boxes)
         if phrase := _credible(words, quad, _is_seen_as_text(quad / size, result.text_map), boxes):
             phrases.append(phrase)
-    phrases += (
-        [unreadable(quads.aligned(quads.of_box(box), direction))] for box in _unmarked(boxes, phrases)
-    )
+    omitted = unmarked_boxes(boxes, phrases)
+    if result.text_map is not None:
+        omitted += unread_boxes(result.text_map, size, boxes, phrases)
+    phrases += ([unreadable(quads.aligned(quads.of_box(box), direction))] for box in omitted)
     progress.report(1)
 
     start, end = np.reshape(place or (0, 0, *shape[1::-1]), (2, 2))
@@ -74,6 +77,13 @@ def _as_bgr(pixels: Array, aspect: float) -> Array:
     return cv2.cvtColor(image, cv2.COLOR_GRAY2BGR if image.ndim == 2 else cv2.COLOR_RGB2BGR)
 
 
+def _expected(text_map: Array | None) -> Array:
+    """N×2 points where text may be, in shares of the picture's sides."""
+    if text_map is None:
+        return quads.of_box((0, 0, 1, 1))
+    return (np.argwhere(text_map > SURE_TEXT) + 0.5)[:, ::-1] / text_map.shape[::-1]
+
+
 def _is_seen_as_text(quad: Array, text_map: Array | None) -> bool:
     """Whether the finder sees text along a quad, which is in shares of the picture's sides."""
     if text_map is None:
@@ -90,18 +100,7 @@ def _credible(words: list[Word], quad: Array, is_text: bool, boxes: tuple[Box, .
         return []
     if not words:  # a script that the recogniser does not know, say
         return [unreadable(quad)] if quads.lengths(quad) > 2 * quads.heights(quad) else []
-    outside = [word for word in words if not _boxes_touched(word, boxes).any()]
+    outside = [word for word in words if not quads.crosses(np.array(word.corners), boxes).any()]
     if sum(word.text == UNREADABLE for word in outside) > _MOST_UNSURE * len(outside):
         return [word if word.confidence >= _SURE else unreadable(np.array(word.corners)) for word in words]
     return words
-
-
-def _unmarked(boxes: tuple[Box, ...], phrases: list[Phrase]) -> list[Box]:
-    """The boxes in which no line was found."""
-    marks = (word for phrase in phrases for word in phrase if word.text == UNREADABLE)
-    is_marked = np.any([np.zeros(len(boxes)), *(_boxes_touched(mark, boxes) for mark in marks)], axis=0)
-    return [box for box, marked in zip(boxes, is_marked, strict=True) if not marked]
-
-
-def _boxes_touched(word: Word, boxes: tuple[Box, ...]) -> Array:
-    return quads.are_inside(quads.midline(np.array(word.corners), np.linspace(0, 1, 32)), boxes).any(axis=0)

@@ -56,6 +56,11 @@ def are_inside(points: Array, boxes: tuple[Box, ...]) -> Array:
     return ((corners[:, :, 0] <= points[:, None]) & (points[:, None] <= corners[:, :, 1])).all(axis=2)
 
 
+def crosses(quad: Array, boxes: tuple[Box, ...]) -> Array:
+    """For each box, whether the quad's midline passes through it."""
+    return are_inside(midline(quad, np.linspace(0, 1, 32)), boxes).any(axis=0)
+
+
 def of_box(box: Box) -> Array:
     left, top, right, bottom = box
     return np.array([[left, top], [right, top], [right, bottom], [left, bottom]], float)

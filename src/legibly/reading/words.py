@@ -30,7 +30,9 @@ def words_of(characters: list[Character], quad: Array, unreliable: tuple[Box, ..
     """The words of the line in `quad`. Where it crosses an unreliable box there is always a mark."""
     margin = _HALF_LETTER * quads.heights(quad) / quads.lengths(quad)
     positions = np.array([each.position for each in characters])
-    is_boxed = quads.are_inside(quads.midline(quad, positions), unreliable).any(axis=1)
+    # By either edge of a character: a word that reaches a box may go on inside it.
+    before, after = (quads.midline(quad, positions + side) for side in (-margin, margin))
+    is_boxed = (quads.are_inside(before, unreliable) | quads.are_inside(after, unreliable)).any(axis=1)
     judged = [
         each._replace(confidence=0) if boxed else each
         for each, boxed in zip(characters, is_boxed, strict=True)
@@ -77,8 +79,11 @@ def _span(word: list[Character], margin: float) -> _Span | None:
 
 
 def _crossings(quad: Array, boxes: tuple[Box, ...], margin: float) -> Iterator[_Span]:
-    """The stretches of the line that lie in boxes, if they are longer than a letter."""
-    shares = np.linspace(0, 1, round(2 / margin) + 2)
+    """The stretches of the line that lie in boxes, if they are longer than a letter.
+
+    The detector ends a line where the blur begins, so the line is followed a little further.
+    """
+    shares = np.arange(-5 * margin, 1 + 5 * margin, margin / 2)
     is_boxed = quads.are_inside(quads.midline(quad, shares), boxes).any(axis=1)
     for first, stop in np.flatnonzero(np.diff(is_boxed, prepend=False, append=False)).reshape(-1, 2):
         if shares[stop - 1] - shares[first] > 2 * margin:

@@ -57,24 +57,17 @@ def add_text_layers(
 
 
 def _element(text: str, corners: Pixels) -> OcrElement:
-    """A word as a line of its own, since the lines of a photo are neither parallel nor straight.
-
-    The renderer takes quarter turns, a slope for the rest, and a box that stands on the baseline's start.
-    """
+    """A word as a line of its own, turned by whole quarters only: poppler splits a sloping word into letters."""
     start, end = corners[:2] + _BASELINE * (corners[:1:-1] - corners[:2])
-    angle = math.atan2(*(end - start)[::-1])
-    quarters = round(angle / (math.pi / 2))
+    quarters = round(math.atan2(*(end - start)[::-1]) / (math.pi / 2))
     along = np.round([math.cos(quarters * math.pi / 2), math.sin(quarters * math.pi / 2)])
     up = np.array([along[1], -along[0]])
-    length, height = math.dist(start, end), math.dist(corners[0], corners[3])
-    opposite = start + along * max(length, 0.1) + up * max(_FONT_SIZE * height, 0.1)
-    word = OcrElement(OcrClass.WORD, _box(start, start + along * length), text=text)
+    middle, half = (start + end) / 2, along * max(math.dist(start, end), 0.1) / 2
+    size = max(_FONT_SIZE * math.dist(corners[0], corners[3]), 0.1)
+    box = _box(middle - half, middle + half + up * size)  # it stands on the baseline
+    word = OcrElement(OcrClass.WORD, box, text=text)
     return OcrElement(
-        OcrClass.LINE,
-        _box(start, opposite),
-        baseline=Baseline(math.tan(angle - quarters * math.pi / 2), 0),
-        textangle=-90.0 * quarters,
-        children=[word],
+        OcrClass.LINE, box, baseline=Baseline(0, 0), textangle=-90.0 * quarters, children=[word]
     )
 
 
