@@ -8,7 +8,7 @@ TORCH := torch==2.13.0
 .PHONY: demo test lint bench bench-interfaces docs
 
 demo: .venv/base.installed
-	$(BIN)/python examples/demo.py out/demo
+	$(BIN)/python -m examples.demo out/demo
 
 test: .venv/dev.installed
 	$(BIN)/pytest

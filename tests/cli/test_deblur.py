@@ -17,6 +17,7 @@ from legibly.network import save
 from legibly.restore import Verdict
 from tests.files.samples import contents, look, text_page, write_pages
 from tests.jobs.fakes import sharpening_model
+from tests.reading.pages import LINES, letter, poppler_words
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals, limits or file names")
 
@@ -153,3 +154,34 @@ def test_many_unreliable_regions_are_counted_and_not_listed(tmp_path):
         "page 1: too blurred to trust, in (1, 2, 3, 4)",
         "page 2: too blurred to trust, in 90 boxes, which --json lists",
     ]
+
+
+def test_one_run_gives_text_lines_and_a_larger_searchable_pdf(deblur, tmp_path):
+    letter().save(tmp_path / "a.png")
+    done = deblur("a.png", "-o", "b.pdf", "--text", "--searchable", "--scale", "2", "--json")
+    row = json.loads(done.stdout)
+    assert (done.stderr, row["text_file"], [line["text"] for line in row["lines"]]) == (b"", "b.txt", LINES)
+    assert row["lines"][0]["box"][:2] == pytest.approx((40, 40), abs=8)
+    assert "38.50" in poppler_words(tmp_path / "b.pdf")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--scale", "9"], "whole number from 1 to 4"),
+        (["--searchable"], "Only a PDF can be searchable"),
+        (["--text", "-o", "-"], "name an output with -o"),
+        (["--text", "--report", "a.legibly.txt"], "where the text will go"),
+    ],
+)
+def test_options_that_cannot_work_are_refused_at_once(deblur, tmp_path, arguments, message):
+    done = deblur(write_pages(tmp_path, "a.png") / "a.png", *arguments, text=True)
+    assert (done.returncode, message in done.stderr, list(contents(tmp_path))) == (2, True, ["a.png"])
+
+
+def test_the_reader_is_not_imported_unless_it_is_asked_for(deblur, tmp_path):
+    write_pages(tmp_path, "a.png", "b.pdf")
+    imported = deblur(".", env={**os.environ, "PYTHONPROFILEIMPORTTIME": "1"}, text=True).stderr
+    assert "pikepdf" in imported
+    for name in "legibly.reading", "rapidocr", "onnxruntime", "ocrmypdf", "pypdfium2":
+        assert name not in imported

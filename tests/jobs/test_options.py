@@ -40,3 +40,7 @@ def test_random_page_ranges_are_refused_or_come_out_in_order(rng):
 
 def test_the_same_pages_spelled_differently_are_the_same_work():
     assert Options(pages="3,1-2").as_text() == Options(pages="1-3").as_text() != Options().as_text()
+
+
+def test_options_at_their_defaults_are_recorded_as_version_0_1_0_did():
+    assert Options(text=True).as_text() == "clean=False guess=False pages=1-"

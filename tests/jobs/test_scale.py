@@ -69,6 +69,15 @@ def test_a_pdf_of_strips_keeps_its_size_and_look(model, tmp_path):
     assert rendered(output).shape == rendered(source).shape
 
 
+def test_a_scan_whose_mask_must_have_its_size_is_left_alone(model, tmp_path):
+    with pikepdf.new() as pdf:
+        mask = image_stream(pdf, Image.new("L", (96, 64), 200), Matte=[0])
+        add_page(pdf, Scan=image_stream(pdf, text_page(), SMask=mask))
+        pdf.save(source := tmp_path / "a.pdf")
+    result = legibly.deblur_file(source, model=model, scale=2)
+    assert (result.verdict, result.output.read_bytes()) == ("skipped", source.read_bytes())
+
+
 def test_regions_boxes_and_maps_are_in_the_pixels_of_the_input():
     class Restorer:
         def restore(self, image, settings, *_):

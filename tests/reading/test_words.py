@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 from legibly.files.lines import Line
@@ -22,4 +23,4 @@ def test_what_the_recogniser_is_unsure_of_is_marked(text, unsure, expected):
         Character(each, (index + 0.5) / len(text), 0.4 if each in unsure else 0.99)
         for index, each in enumerate(text)
     ]
-    assert Line.of(words_of(characters, of_box((0, 0, 300, 30)), ())).text == expected
+    assert Line.of(words_of(characters, of_box((0, 0, 300, 30)), np.empty((0, 4)))).text == expected

@@ -42,7 +42,7 @@ def find_lines(image: Array, expected: Array, progress: Progress) -> tuple[list[
         found = _detected(
             image, area, min(_BEST_HEIGHT / line_height, _largest_scale(area)), progress.part(0.6, 1)
         )
-    found = found[quads.are_inside(found.mean(axis=1), ((0, 0, width, height),))[:, 0]]
+    found = found[quads.are_inside(found.mean(axis=1), np.array([0, 0, width, height]))[:, 0]]
     return [_oriented(image, quad, direction) for quad in found], direction
 
 

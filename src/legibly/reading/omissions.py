@@ -7,7 +7,6 @@ from scipy import ndimage
 from legibly.blocks.checks import Array
 from legibly.files.lines import UNREADABLE, Phrase
 from legibly.reading import quads
-from legibly.restore import Box
 from legibly.restore.boxes import as_box
 from legibly.restore.thresholds import SURE_TEXT
 
@@ -15,15 +14,15 @@ _REACH = 0.75  # in heights of a line: how far beyond its words the finder still
 _LEAST_AREA = 1.0  # in squares of that height
 
 
-def unmarked_boxes(boxes: tuple[Box, ...], phrases: list[Phrase]) -> list[Box]:
-    """The unreliable boxes that no mark touches."""
+def unmarked_boxes(boxes: Array, phrases: list[Phrase]) -> list[Array]:
+    """Those of the M×4 unreliable boxes that no mark touches."""
     marks = (word for phrase in phrases for word in phrase if word.text == UNREADABLE)
     touched = (quads.crosses(np.array(mark.corners), boxes) for mark in marks)
     is_marked = np.any([np.zeros(len(boxes)), *touched], axis=0)
     return [box for box, marked in zip(boxes, is_marked, strict=True) if not marked]
 
 
-def unread_boxes(text_map: Array, size: Array, boxes: tuple[Box, ...], phrases: list[Phrase]) -> list[Box]:
+def unread_boxes(text_map: Array, size: Array, boxes: Array, phrases: list[Phrase]) -> list[Array]:
     """Boxes round what the finder sees as text, away from all words and unreliable boxes.
 
     `size` is the width and height of the image that `text_map` covers.
@@ -40,7 +39,7 @@ def unread_boxes(text_map: Array, size: Array, boxes: tuple[Box, ...], phrases: 
         (text_map > SURE_TEXT) & (ndimage.distance_transform_edt(blank) > _REACH * height)
     )
     return [
-        tuple(as_box(area) * np.tile(cell, 2))
+        np.tile(cell, 2) * as_box(area)
         for label, area in enumerate(ndimage.find_objects(labels), 1)
         if (labels[area] == label).sum() >= _LEAST_AREA * height**2
     ]

@@ -12,7 +12,7 @@ from legibly.reading import quads
 from legibly.reading.detection import find_lines, read_line
 from legibly.reading.omissions import unmarked_boxes, unread_boxes
 from legibly.reading.words import unreadable, words_of
-from legibly.restore import Box, Progress, Result
+from legibly.restore import Progress, Result
 from legibly.restore.pixels import used_share, white
 from legibly.restore.thresholds import SURE_TEXT
 
@@ -43,7 +43,7 @@ def read(
     progress.check()
     image = _as_bgr(result.image, pixel_aspect)
     size = np.array(image.shape[1::-1])
-    boxes = tuple(tuple(box * np.tile(size / shape[1::-1], 2)) for box in result.unreliable)
+    boxes = np.reshape(result.unreliable, (-1, 4)) * np.tile(size / shape[1::-1], 2)
     lines, direction = find_lines(image, _expected(result.text_map) * size, progress.part(0, 0.4))
     phrases: list[Phrase] = []
     for done, quad in enumerate(lines):
@@ -93,7 +93,7 @@ def _is_seen_as_text(quad: Array, text_map: Array | None) -> bool:
     return bool(text_map[rows, columns].mean() > _SEEN_AS_TEXT)
 
 
-def _credible(words: list[Word], quad: Array, is_text: bool, boxes: tuple[Box, ...]) -> Phrase:
+def _credible(words: list[Word], quad: Array, is_text: bool, boxes: Array) -> Phrase:
     """A line's words, or marks in their place, or nothing if the line is not text at all."""
     sure = sum(sum(map(str.isalnum, word.text)) for word in words if word.confidence >= _SURE)
     if not is_text and sure < _FEWEST_SURE:

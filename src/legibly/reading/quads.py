@@ -1,11 +1,13 @@
 """Rectangles at any angle. A quad is 4×2: its corners (x, y), clockwise from the top left of its text."""
 
+from typing import Any
+
 import cv2
 import numpy as np
+from numpy.typing import ArrayLike
 
 from legibly.blocks.checks import Array
 from legibly.files.lines import Corners
-from legibly.restore import Box
 
 
 def along(quads: Array) -> Array:
@@ -13,11 +15,12 @@ def along(quads: Array) -> Array:
     return (quads[..., 1, :] - quads[..., 0, :] + quads[..., 2, :] - quads[..., 3, :]) / 2
 
 
-def lengths(quads: Array) -> Array:
+def lengths(quads: Array) -> Any:
+    """A number for one quad, or an array for many."""
     return np.linalg.norm(along(quads), axis=-1)
 
 
-def heights(quads: Array) -> Array:
+def heights(quads: Array) -> Any:
     return lengths(turned(quads, 1))
 
 
@@ -50,19 +53,19 @@ def midline(quad: Array, shares: Array) -> Array:
     return (quad[0] + quad[3]) / 2 + np.outer(shares, along(quad))
 
 
-def are_inside(points: Array, boxes: tuple[Box, ...]) -> Array:
-    """N×M: whether each of N×2 points lies in each box."""
+def are_inside(points: Array, boxes: Array) -> Array:
+    """N×M: whether each of N×2 points lies in each of M×4 boxes."""
     corners = np.reshape(boxes, (1, -1, 2, 2))
-    return ((corners[:, :, 0] <= points[:, None]) & (points[:, None] <= corners[:, :, 1])).all(axis=2)
+    return np.all((corners[:, :, 0] <= points[:, None]) & (points[:, None] <= corners[:, :, 1]), axis=2)
 
 
-def crosses(quad: Array, boxes: tuple[Box, ...]) -> Array:
+def crosses(quad: Array, boxes: Array) -> Array:
     """For each box, whether the quad's midline passes through it."""
-    return are_inside(midline(quad, np.linspace(0, 1, 32)), boxes).any(axis=0)
+    return np.any(are_inside(midline(quad, np.linspace(0, 1, 32)), boxes), axis=0)
 
 
-def of_box(box: Box) -> Array:
-    left, top, right, bottom = box
+def of_box(box: ArrayLike) -> Array:
+    left, top, right, bottom = np.asarray(box)
     return np.array([[left, top], [right, top], [right, bottom], [left, bottom]], float)
 
 
@@ -74,7 +77,7 @@ def cut_out(image: Array, quad: Array, height: int) -> Array:
     """What the quad covers of `image`, straightened and `height` pixels high."""
     size = max(round(lengths(quad)), 1), max(round(heights(quad)), 1)
     # OpenCV puts a pixel's middle, and not its corner, at whole coordinates.
-    source, target = (np.float32(each - 0.5) for each in (quad, of_box((0, 0, *size))))
+    source, target = ((each - 0.5).astype(np.float32) for each in (quad, of_box((0, 0, *size))))
     matrix = cv2.getPerspectiveTransform(source, target)
     straight = cv2.warpPerspective(
         image, matrix, size, flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE

@@ -11,7 +11,6 @@ from legibly.blocks.checks import Array
 from legibly.files.lines import UNREADABLE, Word
 from legibly.reading import quads
 from legibly.reading.networks import Character
-from legibly.restore import Box
 
 LEAST_CONFIDENCE = 0.6
 _HALF_LETTER = 0.2  # of the line's height
@@ -26,13 +25,13 @@ class _Span(NamedTuple):
     confidence: float = 0
 
 
-def words_of(characters: list[Character], quad: Array, unreliable: tuple[Box, ...]) -> list[Word]:
-    """The words of the line in `quad`. Where it crosses an unreliable box there is always a mark."""
+def words_of(characters: list[Character], quad: Array, unreliable: Array) -> list[Word]:
+    """The words of the line in `quad`, with a mark wherever it crosses one of the M×4 `unreliable` boxes."""
     margin = _HALF_LETTER * quads.heights(quad) / quads.lengths(quad)
     positions = np.array([each.position for each in characters])
     # By either edge of a character: a word that reaches a box may go on inside it.
     before, after = (quads.midline(quad, positions + side) for side in (-margin, margin))
-    is_boxed = (quads.are_inside(before, unreliable) | quads.are_inside(after, unreliable)).any(axis=1)
+    is_boxed = np.any(quads.are_inside(before, unreliable) | quads.are_inside(after, unreliable), axis=1)
     judged = [
         each._replace(confidence=0) if boxed else each
         for each, boxed in zip(characters, is_boxed, strict=True)
@@ -72,13 +71,14 @@ def _span(word: list[Character], margin: float) -> _Span | None:
     letters = [each for each in word if each.text.isalpha() or not each.confidence]
     counted = word if any(map(str.isdigit, text)) else letters or word
     confidence = min(each.confidence for each in counted)
-    start, end = max(word[0].position - margin, 0), min(word[-1].position + margin, 1)
+    reach = max(margin, (word[-1].position - word[0].position) / max(len(word) - 1, 1) / 2)
+    start, end = max(word[0].position - reach, 0), min(word[-1].position + reach, 1)
     if confidence >= LEAST_CONFIDENCE:
         return _Span(start, end, text, confidence)
     return _Span(start, end) if any(map(str.isalnum, text)) else None  # else it is a speck or a rule
 
 
-def _crossings(quad: Array, boxes: tuple[Box, ...], margin: float) -> Iterator[_Span]:
+def _crossings(quad: Array, boxes: Array, margin: float) -> Iterator[_Span]:
     """The stretches of the line that lie in boxes, if they are longer than a letter.
 
     The detector ends a line where the blur begins, so the line is followed a little further.

@@ -13,7 +13,7 @@ import pikepdf
 from pikepdf import Name, Object
 
 from legibly.errors import EncryptedError, InputError
-from legibly.files.document import Box, Document, Picture, Scan
+from legibly.files.document import Box, Document, Picture, Scan, Unexamined
 from legibly.files.enlarging import showing
 from legibly.files.formats import PDF, Format
 from legibly.files.image_file import scan_of
@@ -62,6 +62,9 @@ class PdfFile(Document):
     def scans(self, index: int, scale: int = 1) -> list[Scan]:
         mosaics = scans_in(layout_of(self.pages[index]))
         check_size(self.name, *(mosaic.size for mosaic in mosaics), scale=scale)
+        images = (placement.image for mosaic in mosaics for placement, _ in mosaic.pieces)
+        if scale > 1 and any(map(streams.has_matte, images)):
+            raise Unexamined("the scan's transparency is tied to its size")
         return [self._scan(index, mosaic, scale) for mosaic in mosaics]
 
     def picture(self, index: int) -> Picture:

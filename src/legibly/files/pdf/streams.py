@@ -35,6 +35,12 @@ def is_bilevel(image: Object | None) -> bool:
     )
 
 
+def has_matte(image: Object) -> bool:
+    """Whether its soft mask is premultiplied, for which PDF requires that both have one size."""
+    mask = image.get("/SMask")
+    return isinstance(mask, pikepdf.Stream) and "/Matte" in mask
+
+
 def codec_of(image: Object) -> formats.Format | None:
     """The image format that the stream is in, if it holds more than plain samples."""
     return next((_CODECS.get(str(name)) for name in _listed(image.get("/Filter"))[-1:]), None)

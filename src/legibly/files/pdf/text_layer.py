@@ -16,7 +16,7 @@ from legibly.files.lines import Line
 from legibly.files.pdf.layout import layout_of
 from legibly.files.raster import Pixels
 
-_BASELINE, _FONT_SIZE = 0.75, 0.7  # as shares of a word's height, the first from its top
+_BASELINE, _FONT_SIZE = 0.75, 0.8  # as shares of a word's height, the first from its top
 
 
 class _GlyphlessFonts(BuiltinFontProvider):
@@ -57,7 +57,7 @@ def add_text_layers(
 
 
 def _element(text: str, corners: Pixels) -> OcrElement:
-    """A word as a line of its own, turned by whole quarters only: poppler splits a sloping word into letters."""
+    """A word as a line of its own, turned by whole quarters only, since poppler splits sloping words."""
     start, end = corners[:2] + _BASELINE * (corners[:1:-1] - corners[:2])
     quarters = round(math.atan2(*(end - start)[::-1]) / (math.pi / 2))
     along = np.round([math.cos(quarters * math.pi / 2), math.sin(quarters * math.pi / 2)])
