@@ -9,6 +9,7 @@ import legibly
 from legibly import jobs
 from legibly.errors import InputError, OutputError
 from legibly.files.lines import UNREADABLE, Line, Word
+from legibly.files.opening import open_document
 from legibly.files.pdf.text_layer import add_text_layers
 from tests.files.samples import add_page, image_stream, rendered, tool
 from tests.reading.pages import SIZE, TEXT, box_of, letter, middle, poppler_words
@@ -107,15 +108,17 @@ def test_an_encrypted_pdf_stays_encrypted(untouched, model, tmp_path):
         pikepdf.open(output)
 
 
-def test_the_layer_holds_any_script_and_logs_none_of_it(tmp_path, caplog):
-    texts = ["Größe", "Łódź", "λόγος", "发票", "ひらがな", "(€5)\\"]
+def test_the_layer_holds_any_script(tmp_path):
+    texts = ["Größe", "Łódź", "λόγος", "发票", "ひらがな", "(€5)\\𠮷"]
     corners = np.array([(10, 10), (80, 10), (80, 30), (10, 30)])
     lines = [Line.of([Word(text, corners + np.array([0, 30 * row]))]) for row, text in enumerate(texts)]
     with pikepdf.new() as pdf:
         add_page(pdf, "", SIZE)
         add_text_layers(pdf, {0: lines})
         pdf.save(tmp_path / "a.pdf")
-    assert (list(poppler_words(tmp_path / "a.pdf")), caplog.text) == (texts, "")
+    assert list(poppler_words(tmp_path / "a.pdf")) == texts
+    with open_document(tmp_path / "a.pdf") as document:  # PDFium, as in Chrome
+        assert [word.text for (word,) in document.own_text(0)] == texts
 
 
 def test_an_output_without_a_layer_does_not_count_as_done(untouched, model, tmp_path):

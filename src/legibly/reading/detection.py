@@ -12,7 +12,7 @@ from legibly.restore import Progress
 
 _FIRST_PIXELS, _MOST_PIXELS = 2_000_000, 16_000_000  # that the detector takes, at first and at most
 _SMALLEST_SIDE = 64  # pixels, for the detector's strides
-_LEAST_HEIGHT, _BEST_HEIGHT = 22, 32  # of a line's rectangle, in the detector's pixels
+_GOOD_HEIGHTS, _BEST_HEIGHTS = (22, 90), (32, 60)  # of a line's rectangle, in the detector's pixels
 _MOST_SKEW = math.radians(8)
 _ELONGATED = 2.5  # a shorter rectangle may be one tall letter
 _LEVEL = np.array([1.0, 0])
@@ -36,12 +36,12 @@ def find_lines(image: Array, expected: Array, progress: Progress) -> tuple[list[
         return [], _LEVEL
     direction = _direction(image, found)
     line_height = np.median(np.minimum(quads.lengths(found), quads.heights(found)))
-    if line_height * scale < _LEAST_HEIGHT or direction[0] < math.cos(_MOST_SKEW):
-        # The detector joins and misses lines that are small or askew, so it looks again at the text alone.
+    is_well_sized = _GOOD_HEIGHTS[0] <= line_height * scale <= _GOOD_HEIGHTS[1]
+    if not is_well_sized or direction[0] < math.cos(_MOST_SKEW):
+        # The detector joins lines that are small or askew, and splits large ones, so it looks again.
         area = _enclosing(np.vstack([*found, expected]), direction, margin=2 * line_height)
-        found = _detected(
-            image, area, min(_BEST_HEIGHT / line_height, _largest_scale(area)), progress.part(0.6, 1)
-        )
+        scale = min(np.clip(line_height * scale, *_BEST_HEIGHTS) / line_height, _largest_scale(area))
+        found = _detected(image, area, scale, progress.part(0.6, 1))
     found = found[quads.are_inside(found.mean(axis=1), np.array([0, 0, width, height]))[:, 0]]
     return [_oriented(image, quad, direction) for quad in found], direction
 

@@ -45,7 +45,7 @@ def write(pages: Iterable[Page], file: BinaryIO) -> None:
             sheet.obj.Resources = pikepdf.Dictionary(XObject=pikepdf.Dictionary(Scan=image))
             sheet.obj.Contents = pdf.make_stream(f"{width:.4f} 0 0 {height:.4f} 0 0 cm /Scan Do".encode())
         if texts:
-            from legibly.files.pdf.text_layer import add_text_layers  # OCRmyPDF is slow to import
+            from legibly.files.pdf.text_layer import add_text_layers  # fontTools is slow to import
 
             add_text_layers(pdf, texts, sizes)
         pdf.save(file, min_version="1.5", fix_metadata_version=False)

@@ -132,7 +132,7 @@ class PdfFile(Document):
         filters = [encoded.entries["/Filter"] for page in self.restored.values() for _, encoded in page]
         self._replace_images()
         if self.texts:
-            from legibly.files.pdf.text_layer import add_text_layers  # OCRmyPDF is slow to import
+            from legibly.files.pdf.text_layer import add_text_layers  # fontTools is slow to import
 
             add_text_layers(self.pdf, self.texts)
         set_xmp(self.pdf, xmp)

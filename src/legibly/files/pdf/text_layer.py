@@ -1,29 +1,21 @@
-"""Invisible text over a PDF's pages, drawn by OCRmyPDF's renderer."""
+"""Invisible text over a PDF's pages."""
 
-import io
 import math
-import tempfile
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 
 import numpy as np
 import pikepdf
-from ocrmypdf import Baseline, BoundingBox, OcrClass, OcrElement
-from ocrmypdf.font import BuiltinFontProvider, FontManager, MultiFontManager
-from ocrmypdf.fpdf_renderer import Fpdf2MultiPageRenderer
+from pikepdf import Matrix, Name
+from pikepdf.canvas import ContentStreamBuilder
 
 from legibly.files.lines import Line
+from legibly.files.pdf.layer_font import ASCENT, DESCENT, EM, WIDTH, LayerFont
 from legibly.files.pdf.layout import layout_of
 from legibly.files.raster import Pixels
 
-_BASELINE, _FONT_SIZE = 0.75, 0.8  # as shares of a word's height, the first from its top
-
-
-class _GlyphlessFonts(BuiltinFontProvider):
-    """One blank font for every script, so that the layer does not depend on the system's fonts."""
-
-    def get_font(self, font_name: str) -> FontManager:
-        return self.get_fallback_font()
+_INVISIBLE = 3  # a text rendering mode
+_FONT_SIZE = 0.85  # of a word's height, which includes a margin
+_SMALLEST = 0.1  # points: viewers drop text without extent
 
 
 def add_text_layers(
@@ -36,40 +28,34 @@ def add_text_layers(
     They are in points from the top left of the page as it is shown, unless `sizes` gives its width and
     height in their units.
     """
-    pages = []
+    font = LayerFont(pdf, " ".join(line.text for lines in texts.values() for line in lines) + " ")
     for index, lines in texts.items():
-        layout = layout_of(pdf.pages[index])
+        page = pdf.pages[index]
+        layout = layout_of(page)
         stretch = np.divide((layout.width, layout.height), sizes[index]) if sizes else 1
-        words = [
-            _element(word.text, np.array(word.corners) * stretch) for line in lines for word in line.words
-        ]
-        page = OcrElement(OcrClass.PAGE, BoundingBox(0, 0, layout.width, layout.height), children=words)
-        pages.append((index, page, 72.0))
-    with tempfile.TemporaryDirectory(prefix="legibly-") as folder:  # the renderer writes only to a path
-        path = Path(folder, "text.pdf")
-        Fpdf2MultiPageRenderer(pages, MultiFontManager(font_provider=_GlyphlessFonts())).render(path)
-        drawn = io.BytesIO(path.read_bytes())
-    with pikepdf.open(drawn) as layers:
-        for index, layer in zip(texts, layers.pages, strict=True):
-            target = pdf.pages[index]
-            # This undoes the page's rotation.
-            target.add_overlay(layer, pikepdf.Rectangle(pikepdf.Array(target.cropbox)))
+        layer = ContentStreamBuilder().push().cm(layout.matrix.inverse())
+        name = page.add_resource(font.dictionary, Name.Font)
+        for word in (word for line in lines for word in line.words):
+            matrix, size, length = _placed(np.array(word.corners) * stretch)
+            layer.begin_text().set_text_rendering(_INVISIBLE).set_text_font(name, size).set_text_matrix(
+                matrix
+            )
+            layer.set_text_horizontal_scaling(round(100 * length / (len(word.text) * size * WIDTH / EM), 1))
+            layer.show_text(font.encode(word.text + " ")).end_text()
+        # The page's own commands may leave any matrix in force.
+        page.contents_add(b"q\n", prepend=True)
+        page.contents_add(b"\nQ\n" + layer.pop().build())
 
 
-def _element(text: str, corners: Pixels) -> OcrElement:
-    """A word as a line of its own, turned by whole quarters only, since poppler splits sloping words."""
-    start, end = corners[:2] + _BASELINE * (corners[:1:-1] - corners[:2])
-    quarters = round(math.atan2(*(end - start)[::-1]) / (math.pi / 2))
-    along = np.round([math.cos(quarters * math.pi / 2), math.sin(quarters * math.pi / 2)])
+def _placed(corners: Pixels) -> tuple[Matrix, float, float]:
+    """A word's text matrix, font size and length, where y runs down.
+
+    It is turned by whole quarters only, since poppler splits a sloping word into letters.
+    """
+    x, y = corners[1] - corners[0]
+    along = np.array([np.sign(x), 0] if abs(x) > abs(y) else [0, math.copysign(1, y)])
     up = np.array([along[1], -along[0]])
-    middle, half = (start + end) / 2, along * max(math.dist(start, end), 0.1) / 2
-    size = max(_FONT_SIZE * math.dist(corners[0], corners[3]), 0.1)
-    box = _box(middle - half, middle + half + up * size)  # it stands on the baseline
-    word = OcrElement(OcrClass.WORD, box, text=text)
-    return OcrElement(
-        OcrClass.LINE, box, baseline=Baseline(0, 0), textangle=-90.0 * quarters, children=[word]
-    )
-
-
-def _box(first: Pixels, second: Pixels) -> BoundingBox:
-    return BoundingBox(*np.minimum(first, second).tolist(), *np.maximum(first, second).tolist())
+    length = max(math.hypot(x, y), _SMALLEST)
+    size = round(max(_FONT_SIZE * math.dist(corners[0], corners[3]), _SMALLEST), 2)
+    start = corners.mean(axis=0) - along * length / 2 - up * size * (ASCENT + DESCENT) / EM / 2
+    return Matrix(*along, *up, *start.round(2)), size, length
