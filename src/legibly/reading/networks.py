@@ -21,6 +21,7 @@ from legibly.restore import Progress
 STRIP_HEIGHT = 48  # pixels, as the recogniser takes a line
 _DETECTOR, _RECOGNISER = "PP-OCRv6_det_small.onnx", "PP-OCRv6_rec_small.onnx"
 _TILE, _HALO, _STRIDE = 1024, 64, 32  # pixels. The detector's sides are multiples of the last
+_LEAST_PEAK = 0.85  # on a blank tile the detector gives noise of up to 0.7, and on text nearly 1
 _NARROWEST = 320  # pixels: the recogniser learnt from lines padded to this
 # RapidOCR's settings, with room for the cells of a large table.
 _BOXES = DBPostProcess(box_thresh=0.5, max_candidates=10_000, unclip_ratio=1.6, use_dilation=True)
@@ -39,17 +40,16 @@ def detect(image: Array, progress: Progress) -> Array:
     """
     height, width = image.shape[:2]
     padded = np.pad(image, ((0, -height % _STRIDE), (0, -width % _STRIDE), (0, 0)), "edge")
-    probabilities = np.empty(padded.shape[:2], np.float32)
+    probabilities = np.zeros(padded.shape[:2], np.float32)
     tiles = list(product(*map(_stretches, padded.shape[:2])))
     for done, (rows, columns) in enumerate(tiles):
         progress.report(done / len(tiles))
         top, left = max(rows.start - _HALO, 0), max(columns.start - _HALO, 0)
-        found = _run(_DETECTOR, _normalised(padded[top : rows.stop + _HALO, left : columns.stop + _HALO]))[
-            0, 0
-        ]
-        probabilities[rows, columns] = found[
-            rows.start - top : rows.stop - top, columns.start - left : columns.stop - left
-        ]
+        tile = padded[top : rows.stop + _HALO, left : columns.stop + _HALO]
+        found = _run(_DETECTOR, _normalised(tile))[0, 0]
+        if found.max() > _LEAST_PEAK:
+            inner = np.s_[rows.start - top : rows.stop - top, columns.start - left : columns.stop - left]
+            probabilities[rows, columns] = found[inner]
     boxes, _ = _BOXES(probabilities[None, None, :height, :width], (height, width))
     return np.reshape(boxes, (-1, 4, 2)).astype(float)
 
