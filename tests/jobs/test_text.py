@@ -58,6 +58,12 @@ def test_a_one_bit_scan_is_read_though_it_is_not_restored(untouched, model, tmp_
     assert (page.verdict, page.text, untouched.pages) == ("skipped", TEXT, [])
 
 
+def test_a_page_of_unknown_range_is_still_copied(model, tmp_path):
+    letter().convert("F").save(tmp_path / "a.tif")
+    result = legibly.deblur_file(tmp_path / "a.tif", model=model, text=True)
+    assert (result.verdict, result.output.exists(), result.text_file.read_text()) == ("skipped", True, "")
+
+
 def test_each_kind_of_pdf_page_gives_its_text(untouched, model, tmp_path):
     with pikepdf.new() as pdf:
         scan, fax = (

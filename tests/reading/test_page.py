@@ -93,6 +93,10 @@ def test_what_the_finder_does_not_see_counts_only_if_it_is_read_for_sure():
     assert text_of(lines_of(page, text_map=np.zeros((25, 60)))) == LINES[0]
 
 
+def test_a_pattern_that_the_finder_does_not_see_is_no_text():
+    assert lines_of(drawn([("0 0 0 0 0 0 0 0 0 0", (40, 40))]), text_map=np.zeros((25, 60))) == ()
+
+
 @pytest.mark.parametrize("shape", [(1, 1), (3, 5000), (300, 400)])
 def test_noise_holds_no_words(rng, shape):
     noise = rng.integers(0, 256, shape, np.uint8)

@@ -15,6 +15,7 @@ from legibly.reading.words import words_of
         ("pay, then go", ",", "pay, then go"),
         ("pay 38.50 now", ".", "pay [unreadable] now"),
         ("pay ' now", "'", "pay now"),
+        ("pay ３８", "", "pay 38"),
         ("请支付发票", "付", "请支 [unreadable] 发票"),
     ],
 )

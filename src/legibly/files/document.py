@@ -58,8 +58,8 @@ class Document(ABC):
         """Decode what can be restored on a page and enlarged by `scale`, or raise `Unexamined`."""
 
     @abstractmethod
-    def picture(self, index: int) -> Picture:
-        """A whole page as it looks, for reading one that has no scans."""
+    def picture(self, index: int) -> Picture | None:
+        """A whole page as it looks, for reading one that has no scans. None if its look is not known."""
 
     def own_text(self, index: int) -> list[Phrase]:
         """The words that the file holds for a page."""

@@ -12,7 +12,7 @@ from legibly.files.enlarging import enlarged_page, enlarged_xmp, showing
 from legibly.files.formats import TIFF, Format
 from legibly.files.limits import MAX_SIDES, check_size
 from legibly.files.lines import Line
-from legibly.files.page import ANIMATED, Page
+from legibly.files.page import ANIMATED, ONE_BIT, Page
 from legibly.files.raster import Pixels, Raster, as_stored, upright
 from legibly.files.signatures import warn_left_out
 
@@ -50,8 +50,10 @@ class ImageFile(Document):
 
         return [Scan(scan_of(raster, page.orientation), put_back, pixel_aspect=page.pixel_aspect)]
 
-    def picture(self, index: int) -> Picture:
+    def picture(self, index: int) -> Picture | None:
         page = self.pages[index]
+        if page.obstacle not in ("", ONE_BIT, ANIMATED):
+            return None
         return Picture(scan_of(page.decode(), page.orientation), pixel_aspect=page.pixel_aspect)
 
     def add_text_layer(self, index: int, lines: Sequence[Line]) -> None:

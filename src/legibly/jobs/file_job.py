@@ -11,7 +11,7 @@ from typing import NamedTuple
 from legibly import __version__
 from legibly.errors import InputError, LegiblyError, OutputError, SignedError
 from legibly.files import formats
-from legibly.files.atomic import check_writable, writing
+from legibly.files.atomic import writing
 from legibly.files.document import Document, Scan, Unexamined
 from legibly.files.opening import decoding, open_document
 from legibly.jobs import provenance
@@ -20,6 +20,7 @@ from legibly.jobs.page_text import PageText, Sources, sources_of
 from legibly.jobs.planning import PIPE, Task
 from legibly.jobs.provenance import Provenance, Records
 from legibly.jobs.results import FileResult, PageResult
+from legibly.jobs.resuming import remaining
 from legibly.jobs.text_file import TextFile
 from legibly.restore import Result, Verdict
 
@@ -118,36 +119,10 @@ class FileJob:
             self.provenance = Provenance(
                 __version__, self.model_digest, provenance.digest(task.input), shaping
             )
-        self._resume()
-
-    def _resume(self) -> None:
-        """Find what an earlier run has left to do: the output, the text, both or neither."""
-        task, options = self.task, self.options
-        pages = self._earlier_pages()
-        self.writes_output = pages is None
-        if task.text_file:
-            work = replace(self.provenance, options=replace(options, searchable=False).as_text())
-            text_file = TextFile(task.text_file, task.input, work, options.overwrite)
-            if (texts := text_file.earlier(self.records)) is None:
-                self.text_file = text_file
-                return
-            pages = pages and tuple(
-                replace(page, earlier_text=text) for page, text in zip(pages, texts, strict=True)
-            )
-        if pages is not None:
-            self.result = FileResult(self.input, self.output, pages, earlier=True, text_file=task.text_file)
-
-    def _earlier_pages(self) -> tuple[PageResult, ...] | None:
-        """The output's verdicts if the same work has written it. If not, raises unless it may be written."""
-        output = self.task.output
-        if self.options.overwrite or not os.path.lexists(output):
-            check_writable(output)
-            return None
-        earlier = self.records.of(output)
-        if not (earlier and earlier.same_work(self.provenance)):
-            origin = ", made from another input or with another model or options" if earlier else ""
-            raise OutputError(f"{output} exists{origin}. Pass --overwrite.")
-        return earlier.page_results()
+        earlier, self.text_file = remaining(task, options, self.provenance, self.records)
+        self.writes_output = earlier is None
+        if earlier is not None and not self.text_file:
+            self.result = FileResult(self.input, self.output, earlier, earlier=True, text_file=task.text_file)
 
     def _read(self, step: Step) -> Step:
         """The step with its page's scans, and with what else holds its text."""

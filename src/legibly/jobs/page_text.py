@@ -31,7 +31,8 @@ def sources_of(document: Document, index: int, unexamined: Unexamined | None) ->
         return Sources(own=() if has_layer else document.own_text(index))
     if (has_layer or isinstance(unexamined, Digital)) and (own := document.own_text(index)):
         return Sources(own=own)
-    return Sources(pictures=[document.picture(index)])
+    picture = document.picture(index)
+    return Sources(pictures=[picture] if picture else [])
 
 
 def read_page(

@@ -17,7 +17,7 @@ from legibly.restore.pixels import used_share, white
 from legibly.restore.thresholds import SURE_TEXT
 
 _SEEN_AS_TEXT = 0.3  # the finder's mean probability along a line
-_SURE, _FEWEST_SURE = 0.95, 3  # a line that the finder missed needs that many characters in such words
+_SURE, _FEWEST_SURE = 0.95, 3  # a line that the finder missed needs that many different, sure characters
 _MOST_UNSURE = 0.5  # of a line's words. Beyond it, those that seem right are mostly luck
 _LONGEST_SIDE = 32_000  # pixels, near the most that OpenCV warps
 
@@ -95,8 +95,8 @@ def _is_seen_as_text(quad: Array, text_map: Array | None) -> bool:
 
 def _credible(words: list[Word], quad: Array, is_text: bool, boxes: Array) -> Phrase:
     """A line's words, or marks in their place, or nothing if the line is not text at all."""
-    sure = sum(sum(map(str.isalnum, word.text)) for word in words if word.confidence >= _SURE)
-    if not is_text and sure < _FEWEST_SURE:
+    sure = {each for word in words if word.confidence >= _SURE for each in word.text if each.isalnum()}
+    if not is_text and len(sure) < _FEWEST_SURE:  # a woven cloth reads as "0 0 0 0"
         return []
     if not words:  # a script that the recogniser does not know, say
         return [unreadable(quad)] if quads.lengths(quad) > 2 * quads.heights(quad) else []

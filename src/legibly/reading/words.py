@@ -13,6 +13,7 @@ from legibly.reading import quads
 from legibly.reading.networks import Character
 
 LEAST_CONFIDENCE = 0.6
+_NARROW = {code + 0xFEE0: code for code in range(0x21, 0x7F)}  # widely spaced digits pass for full-width ones
 _HALF_LETTER = 0.2  # of the line's height
 
 
@@ -62,7 +63,7 @@ def _split(characters: list[Character]) -> Iterator[list[Character]]:
                 list(run) for _, run in groupby(word, lambda each: each.confidence < LEAST_CONFIDENCE)
             )
         elif not is_space:
-            yield word
+            yield [each._replace(text=each.text.translate(_NARROW)) for each in word]
 
 
 def _span(word: list[Character], margin: float) -> _Span | None:
