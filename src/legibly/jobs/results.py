@@ -1,11 +1,12 @@
 """What became of each page and file."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from legibly.errors import LegiblyError
 from legibly.files.document import Box
+from legibly.files.lines import Line, text_of
 from legibly.restore import Verdict
 
 
@@ -15,6 +16,13 @@ class PageResult:
     verdict: Verdict
     reason: str = ""  # why it was skipped or failed, or how much of it is unreliable
     unreliable: tuple[Box, ...] = ()  # upright, in pixels; in a PDF, in points from the top left
+    lines: tuple[Line, ...] = field(default=(), repr=False)  # in reading order, if the text was asked for
+    earlier_text: str | None = field(default=None, repr=False)  # from an earlier run, which left no lines
+
+    @property
+    def text(self) -> str:
+        """The lines as one string."""
+        return self.earlier_text or text_of(self.lines)
 
 
 @dataclass(frozen=True)
@@ -24,6 +32,7 @@ class FileResult:
     pages: tuple[PageResult, ...]
     earlier: bool = False  # the output and the verdicts are those of an earlier run
     error: LegiblyError | None = None  # why the file failed as a whole
+    text_file: Path | None = None  # where the text was written
 
     @classmethod
     def failure(cls, input: Path, error: LegiblyError) -> "FileResult":
@@ -33,10 +42,27 @@ class FileResult:
     def verdict(self) -> Verdict:
         return Verdict.worst(page.verdict for page in self.pages)
 
-    def rows(self) -> list[dict[str, Any]]:
-        """One record a page, ready for JSON or CSV."""
+    def rows(self, text: bool = False) -> list[dict[str, Any]]:
+        """One record a page, ready for JSON or CSV. With `text`, each has the page's text and lines."""
         output = self.output and str(self.output)
         return [
-            {"input": str(self.input), **vars(page), "output": output, "earlier": self.earlier}
+            {
+                "input": str(self.input),
+                "page": page.page,
+                "verdict": page.verdict,
+                "reason": page.reason,
+                "unreliable": page.unreliable,
+                "output": output,
+                "earlier": self.earlier,
+                **(self._text_fields(page) if text else {}),
+            }
             for page in self.pages
         ]
+
+    def _text_fields(self, page: PageResult) -> dict[str, Any]:
+        lines = [{"text": line.text, "box": line.box, "confidence": line.confidence} for line in page.lines]
+        return {
+            "text_file": self.text_file and str(self.text_file),
+            "text": page.text,
+            "lines": lines if page.earlier_text is None else None,
+        }

@@ -1,0 +1,61 @@
+"""Invisible text over a PDF's pages."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pikepdf
+from pikepdf import Matrix, Name
+from pikepdf.canvas import ContentStreamBuilder
+
+from legibly.files.lines import Line
+from legibly.files.pdf.layer_font import ASCENT, DESCENT, EM, WIDTH, LayerFont
+from legibly.files.pdf.layout import layout_of
+from legibly.files.raster import Pixels
+
+_INVISIBLE = 3  # a text rendering mode
+_FONT_SIZE = 0.85  # of a word's height, which includes a margin
+_SMALLEST = 0.1  # points: viewers drop text without extent
+
+
+def add_text_layers(
+    pdf: pikepdf.Pdf,
+    texts: Mapping[int, Sequence[Line]],
+    sizes: Mapping[int, tuple[float, float]] | None = None,
+) -> None:
+    """Lay lines over the pages with those indices.
+
+    They are in points from the top left of the page as it is shown, unless `sizes` gives its width and
+    height in their units.
+    """
+    font = LayerFont(pdf, " ".join(line.text for lines in texts.values() for line in lines) + " ")
+    for index, lines in texts.items():
+        page = pdf.pages[index]
+        layout = layout_of(page)
+        stretch = np.divide((layout.width, layout.height), sizes[index]) if sizes else 1
+        layer = ContentStreamBuilder().push().cm(layout.matrix.inverse())
+        name = page.add_resource(font.dictionary, Name.Font)
+        for word in (word for line in lines for word in line.words):
+            matrix, size, length = _placed(np.array(word.corners) * stretch)
+            layer.begin_text().set_text_rendering(_INVISIBLE).set_text_font(name, size).set_text_matrix(
+                matrix
+            )
+            layer.set_text_horizontal_scaling(round(100 * length / (len(word.text) * size * WIDTH / EM), 1))
+            layer.show_text(font.encode(word.text + " ")).end_text()
+        # The page's own commands may leave any matrix in force.
+        page.contents_add(b"q\n", prepend=True)
+        page.contents_add(b"\nQ\n" + layer.pop().build())
+
+
+def _placed(corners: Pixels) -> tuple[Matrix, float, float]:
+    """A word's text matrix, font size and length, where y runs down.
+
+    It is turned by whole quarters only, since poppler splits a sloping word into letters.
+    """
+    x, y = corners[1] - corners[0]
+    along = np.array([np.sign(x), 0] if abs(x) > abs(y) else [0, math.copysign(1, y)])
+    up = np.array([along[1], -along[0]])
+    length = max(math.hypot(x, y), _SMALLEST)
+    size = round(max(_FONT_SIZE * math.dist(corners[0], corners[3]), _SMALLEST), 2)
+    start = corners.mean(axis=0) - along * length / 2 - up * size * (ASCENT + DESCENT) / EM / 2
+    return Matrix(*along, *up, *start.round(2)), size, length
