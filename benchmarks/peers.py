@@ -10,7 +10,6 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 import torch
 import torch._inductor.config
 
@@ -20,6 +19,8 @@ from legibly.pytorch.export import export
 from legibly.pytorch.functional import Twin
 
 sys.modules["openvino_telemetry"] = None  # or importing OpenVINO reports to its makers
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # and likewise ONNX Runtime
+import onnxruntime  # noqa: E402
 import openvino  # noqa: E402
 
 Function = Callable[[np.ndarray], np.ndarray]

@@ -153,7 +153,7 @@ def make_scenes(options: argparse.Namespace) -> None:
     photos, pdfs = sorted((options.material / "backgrounds").iterdir()), sorted(options.pdfs.glob("*.pdf"))
     material = Material(find_fonts(options.material / "fonts"), photos, pdfs)
     options.scenes.mkdir(parents=True, exist_ok=True)
-    first = len(list(options.scenes.iterdir()))
+    first = max((int(path.stem) + 1 for path in options.scenes.glob("*.npz")), default=0)
     with ProcessPoolExecutor(thread_count()) as pool:
         list(
             pool.map(

@@ -1,7 +1,10 @@
+import os
 from pathlib import Path
 
 import numpy as np
 import pytest
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read when ONNX Runtime is imported
 
 
 @pytest.fixture(scope="session")

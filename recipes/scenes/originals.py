@@ -1,5 +1,6 @@
 """Flat, sharp things that bear text: pages, receipts, notes, signs and screens, with where the text is."""
 
+import string
 from collections.abc import Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -44,7 +45,7 @@ class Original:
 
 
 def random_original(rng: Generator, material: Material) -> Original:
-    kinds = {_pdf_page: 0.3 if material.pdfs else 0, _page: 0.25, _sign: 0.2, _notes: 0.08, _screen: 0.07}
+    kinds = {_pdf_page: 0.3 if material.pdfs else 0, _page: 0.25, _sign: 0.3, _notes: 0.08, _screen: 0.07}
     kinds |= {_illustrated_page: 0.12, till_receipt: 0.05}
     shares = np.array([*kinds.values()])
     return [*kinds][rng.choice(len(kinds), p=shares / shares.sum())](rng, material)
@@ -164,22 +165,31 @@ def _notes(rng: Generator, material: Material) -> Original:
 def _sign(rng: Generator, material: Material) -> Original:
     """One to four short lines: a number plate, a label or a shop's sign."""
     style, random = random_style(rng, material.fonts), Random(int(rng.integers(1 << 62)))
-    pen = replace(style.other if not style.alphabet else style.body, size=40)
+    bold = [font for font in material.fonts if "bold" in font.path.name.lower()]
+    is_bold = not style.alphabet and rng.random() < 0.5
+    pen = Pen(choose_font(rng, bold) if is_bold else style.body.font, 40)
 
     def line() -> str:
-        parts = [amount(random), code(random), word(random, style.alphabet), word(random, style.alphabet)]
+        plate = "".join(random.choices(string.ascii_uppercase + 3 * string.digits, k=random.randint(3, 5)))
+        parts = [
+            plate,
+            amount(random),
+            code(random),
+            word(random, style.alphabet),
+            word(random, style.alphabet),
+        ]
         text = " ".join(random.sample(parts, random.randint(1, 3)))
         return text.upper() if random.random() < 0.6 else text
 
     lines = [line() for _ in range(rng.choice([1, 1, 1, 2, 3, 4]))]
     margins, step = (
-        pen.size * rng.uniform(0.2, 1, 2) * rng.choice([1, 1, 3]),
+        pen.size * rng.uniform(0.05, 0.8, 2) * rng.choice([1, 1, 3]),
         pen.size * rng.uniform(1.1, 1.7),
     )
     height, width = 2 * margins + (pen.size + step * (len(lines) - 1), max(map(pen.width, lines)))
     sheet = _sheet(rng, height + 7, width + 1)
     if rng.random() < 0.4:
-        sheet.rectangle((2, 2, sheet.width - 3, sheet.height - 3), ink=0, thickness=rng.uniform(0.5, 4))
+        sheet.rectangle((2, 2, sheet.width - 3, sheet.height - 3), ink=0, thickness=rng.uniform(0.5, 5))
     for number, text in enumerate(lines):
         sheet.write((width - pen.width(text)) / 2, margins[0] + 0.85 * pen.size + number * step, text, pen)
     return original_of(sheet, is_sign=True)

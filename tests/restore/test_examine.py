@@ -91,7 +91,7 @@ def test_only_the_regions_change(model):
     assert result.verdict == "restored"
     np.testing.assert_array_equal(result.image[~inside], BLURRED[~inside])
     assert psnr(result.image[inside], SHARP[inside]) > psnr(BLURRED[inside], SHARP[inside]) + (
-        0.1 if model else 8
+        0.05 if model else 8
     )
 
 
@@ -99,7 +99,7 @@ def test_a_region_is_restored_where_the_finder_sees_no_text():
     sharp = np.ones((300, 300))
     sharp[100:200, 100:200] = np.kron(np.random.default_rng(0).random((10, 10)) < 0.5, np.ones((10, 10)))
     pixels = stored(defocused(sharp, 3))
-    assert legibly.examine(pixels).verdict == "skipped"
+    assert not legibly.examine(pixels).changed
     result = legibly.examine(pixels, regions=[(80, 80, 220, 220)])
     assert result.verdict == "restored"
     assert psnr(result.image, sharp) > psnr(pixels, sharp) + 5

@@ -8,9 +8,10 @@ import numpy as np
 
 from legibly.blocks.checks import Array
 from legibly.kernels.pool import parallel_map
-from legibly.restore import thresholds
+from legibly.restore import cells, thresholds
 from legibly.restore.deconvolution import Blur
-from legibly.restore.estimates import Estimate, Solver
+from legibly.restore.estimates import Estimate, Patch, Solver
+from legibly.restore.lighting import EvenPage
 from legibly.restore.progress import Progress
 from legibly.restore.seed import Seed
 from legibly.restore.tiles import Tile, paste
@@ -46,6 +47,8 @@ class _Solution:
 def deblur_tiles(deep: Solver, quick: Solver | None, seed: Seed, progress: Progress) -> Deblurred:
     """Solve every tile of the seed's page."""
     field = _BlurField(deep, quick, seed)
+    if seed.page.pixels.size <= _SMALL_PAGE and len(seed.tiles) > 1:
+        field.try_one_kernel(seed.page)
     while len(field.solved) < len(seed.tiles):
         progress.report(len(field.solved) / len(seed.tiles))
         field.solve(field.next_wave())
@@ -68,12 +71,25 @@ class _BlurField:
     """Tiles are solved in waves. Those of one wave are independent, so any number of threads gives one result."""
 
     def __init__(self, deep: Solver, quick: Solver | None, seed: Seed) -> None:
-        self._is_small = seed.page.pixels.size <= _SMALL_PAGE
-        self._deep, self._quick, self._tiles = deep, None if self._is_small else quick, seed.tiles
+        self._deep, self._quick, self._tiles = deep, quick, seed.tiles
         self._enough_text = min(_ENOUGH_TEXT, seed.first.text_share / 2)
         self._parents: dict[Tile, Tile] = {}
         self._searched, self._failed_searches = {seed.first}, 0
         self.solved = {seed.first: _by_deep(seed.estimate, seed.estimate.blur)}
+
+    def try_one_kernel(self, page: EvenPage) -> None:
+        """Fit a kernel to the whole page, which is more exact, and accept it for the tiles that it suits."""
+        self._quick, (seed,) = None, self.solved.values()
+        if seed.doubt > thresholds.DOUBTFUL:
+            return
+        patch = Patch(page.pixels[None], cells.enlarged(page.text.astype(np.uint8), page.pixels.shape))
+        whole = self._deep.refine(self._deep.estimate(patch, seed.blur), rounds=2)
+        for tile in self._tiles:
+            part = Estimate(
+                tile.patch, whole.sharp[:, *tile.window], whole.doubt[:, *tile.window], whole.blur
+            )
+            if part.relative_doubt < max(thresholds.EASY, thresholds.WORSE * seed.doubt):
+                self.solved[tile] = _by_deep(part, whole.blur)
 
     def next_wave(self) -> dict[Tile, Tile]:
         """The unsolved tiles that promise best, each with the tile whose kernel it is to start from."""
@@ -135,9 +151,7 @@ class _BlurField:
                     estimate, estimate.fitted_blur() if has_worsened else parent.blur, is_easy=True
                 )
         estimate = self._deep.estimate(tile.patch, parent.blur)
-        if self._is_small:
-            estimate = self._deep.refine(estimate, _ROUNDS)
-        elif parent.doubt < thresholds.DOUBTFUL:  # a tile that is only as hard as its neighbour gains nothing
+        if parent.doubt < thresholds.DOUBTFUL:  # a tile that is only as hard as its neighbour gains nothing
             enough = max(thresholds.EASY, thresholds.WORSE * parent.doubt)
             estimate = self._deep.refine(estimate, _ROUNDS, enough, least_gain=0.06)
         return _by_deep(estimate, estimate.fitted_blur() if tile.text_share >= self._enough_text else None)

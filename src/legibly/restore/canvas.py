@@ -14,6 +14,7 @@ from legibly.restore.pixels import as_floats, bands, from_floats, used_share
 from legibly.restore.progress import Progress
 from legibly.restore.result import Result, Settings, TileKernel
 from legibly.restore.text_blocks import TextBlock
+from legibly.restore.text_masks import has_sure_text
 from legibly.restore.trust import Trust, describe_doubt
 from legibly.restore.verdict import Verdict
 
@@ -95,7 +96,7 @@ class Canvas:
         if boxes:
             own = (mapped(box, whole(self._image.shape), whole(self.grey.shape)) for box in boxes)
             verdict, reason = Verdict.UNRELIABLE, describe_doubt(own, found, text)
-        elif changed or text.any() or self.regions:
+        elif changed or has_sure_text(found) or self.regions:
             verdict, reason = Verdict.RESTORED if changed else Verdict.SHARP, ""
         else:
             verdict, reason = Verdict.SKIPPED, "no text was found"

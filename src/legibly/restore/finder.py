@@ -6,13 +6,14 @@ size is of a known size on two or three levels, and their answers are averaged.
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
 
 from legibly.blocks.checks import Array
 from legibly.network import Model
-from legibly.restore import thresholds
+from legibly.restore import cells, thresholds
 from legibly.restore.boxes import Area
 from legibly.restore.cells import CELL, grid_shape
 from legibly.restore.progress import Progress
@@ -36,6 +37,11 @@ class TextMap:
     sheet: Array  # the probability of paper, a sign or a screen, with any pictures on it
     height: Array  # the font's size, in pixels
     blur: Array  # the kernel's standard deviation, in pixels
+
+    @cached_property
+    def letters(self) -> Array:
+        """Each cell's area, in squares of the text's height."""
+        return np.square(CELL / self.height)
 
     def within(self, area: Area) -> "TextMap":
         return TextMap(self.text[area], self.sheet[area], self.height[area], self.blur[area])
@@ -65,12 +71,23 @@ def _combined(levels: list[Array], shape: tuple[int, ...]) -> TextMap:
     height, blur = (np.exp(np.average(each, axis=0, weights=weights)) for each in (height, blur))
 
     # Texture seldom fools all the levels that should see text of its height.
-    octaves = np.log2(height.clip(min=_BEST_HEIGHT) / steps / _BEST_HEIGHT)
+    octaves = np.log2(height / steps / _BEST_HEIGHT)
     text = np.average(text, axis=0, weights=np.exp(-(octaves**2)) + 1e-9)
     # Blurred enough, a tablecloth is just like a page, and only the coarse levels can see which it is.
     sheet = _sigmoid(sheet.mean(axis=0))
     ambiguity = np.interp(blur / height, thresholds.AMBIGUOUS_BLURS, [0, 1]).astype(np.float32)
-    return TextMap(text * np.minimum(sheet / thresholds.SURE_SHEET, 1) ** ambiguity, sheet, height, blur)
+    text *= np.minimum(sheet / thresholds.SURE_SHEET, 1) ** ambiguity
+    return TextMap(_suppressed(text, height), sheet, height, blur)
+
+
+def _suppressed(text: Array, height: Array) -> Array:
+    """Suppression across scales: a coarse level sees large text round a block of much smaller lines."""
+    is_sure, octaves = text > thresholds.SURE_TEXT, np.floor(np.log2(height / _BEST_HEIGHT) + 0.5)
+    for octave in np.unique(octaves[(octaves > 0) & (text > thresholds.TEXT)]):
+        usual = _BEST_HEIGHT * 2**octave
+        smaller = cells.around((is_sure & (height < usual / 2.5)).astype(np.float32), int(2 * usual / CELL))
+        text = np.where((octaves == octave) & (smaller > 0.1), 0, text)
+    return text
 
 
 def normalised(grey: Array) -> Array:

@@ -15,7 +15,8 @@ from legibly.restore.page import SMALLEST_SIDE
 from legibly.restore.progress import Progress
 from legibly.restore.result import Result, Settings
 from legibly.restore.seed import find_seed
-from legibly.restore.text_blocks import TextBlock, blocks_in, blocks_of, blurred_mask, text_mask
+from legibly.restore.text_blocks import TextBlock, blocks_in, blocks_of
+from legibly.restore.text_masks import text_mask
 from legibly.restore.trust import check
 from legibly.restore.verdict import Verdict
 
@@ -53,8 +54,10 @@ class Restorer:
         if canvas.regions:
             return list(blocks_in(found, canvas.regions))
         if self._is_tuned:  # it may mend damage that the finder does not see as blur
-            return [block.without_leniency() for block in blocks_of(found, text, text)]
-        return list(blocks_of(found, text, blurred_mask(found, text)))
+            return [
+                block.without_leniency() for block in blocks_of(found, text, canvas.grey, only_blurred=False)
+            ]
+        return list(blocks_of(found, text, canvas.grey))
 
     def _restore_block(self, block: TextBlock, canvas: Canvas, progress: Progress) -> None:
         deep, quick = Solver(self.model, progress), Solver(self.quick, progress) if self.quick else None

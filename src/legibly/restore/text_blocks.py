@@ -12,6 +12,7 @@ from legibly.restore import cells, thresholds
 from legibly.restore.boxes import Area, Box
 from legibly.restore.cells import CELL
 from legibly.restore.finder import TextMap
+from legibly.restore.text_masks import blurred_mask, has_sure_text
 
 _KNOWN_HEIGHTS = 9, 80  # in the restoring networks' training pages, from footnotes to headlines
 _AFFORDABLE = 900_000  # pixels of text, which two cores restore in about a second
@@ -29,6 +30,8 @@ class TextBlock:
     legible: Array  # text so little blurred that it can be read as it is
     allowed: Array  # where pixels may change: the text, and what lies nearer to it than to other text
     context: Array  # what the network is shown. The rest, such as a desk, is replaced by paper
+    is_sure: bool = True  # that it is text. If not, it counts only if it can be restored
+    is_chosen: bool = False  # by the user, so it need not be text
 
     @property
     def size(self) -> float:
@@ -40,33 +43,24 @@ class TextBlock:
         return replace(self, legible=np.zeros_like(self.legible))
 
 
-def text_mask(found: TextMap) -> Array:
-    """The cells with text: what is probably text, on a sheet where at least one letter surely is."""
-    probable = found.text > thresholds.TEXT
-    on_sheet = probable | (found.sheet > thresholds.SURE_SHEET)
-    return probable & _patches(on_sheet, found.text > thresholds.SURE_TEXT, found.height, letters=1)
-
-
-def blurred_mask(found: TextMap, text: Array) -> Array:
-    """The cells with blurred text: patches that are soft, and clearly blurred over at least a short word."""
-    relative = np.where(text & (found.blur > thresholds.LEAST_BLUR), found.blur / found.height, 0)
-    return _patches(relative > thresholds.SOFT, relative > thresholds.BLURRED, found.height, letters=3)
-
-
-def blocks_of(found: TextMap, text: Array, blurred: Array) -> Iterator[TextBlock]:
-    """The `blurred` part of `text`, by sheet and by scale."""
-    if not blurred.any():
+def blocks_of(found: TextMap, text: Array, grey: Array, only_blurred: bool = True) -> Iterator[TextBlock]:
+    """The `text` that needs work, by sheet and by scale. `grey` is the image."""
+    if not text.any():
         return
+    brightness = cells.resized(grey, text.shape)
     paragraphs = cells.within(text, 2 + 1.5 * np.median(found.height[text]) / CELL)
     sheets, _ = ndimage.label(ndimage.binary_fill_holes((found.sheet > 0.5) | paragraphs))
     for number, bounds in enumerate(ndimage.find_objects(sheets), 1):
-        heights = found.height[bounds][blurred[bounds] & (sheets[bounds] == number)]
-        if heights.size:
-            rim = int(3 * heights.max() / CELL)
-            rows, columns = (slice(max(span.start - rim, 0), span.stop + rim) for span in bounds)
-            near, sheet = found.within((rows, columns)), sheets[rows, columns] == number
-            for own in _by_scale(near, blurred[rows, columns] & sheet):
-                yield _moved(_block(near, own, text[rows, columns], sheet), rows.start, columns.start)
+        heights = found.height[bounds][text[bounds] & (sheets[bounds] == number)]
+        if not heights.size:
+            continue
+        rim = int(3 * heights.max() / CELL)
+        rows, columns = (slice(max(span.start - rim, 0), span.stop + rim) for span in bounds)
+        near, sheet = found.within((rows, columns)), sheets[rows, columns] == number
+        own = text[rows, columns] & sheet
+        wanted = blurred_mask(near, own, brightness[rows, columns]) if only_blurred else own
+        for part in _by_scale(near, wanted):
+            yield _moved(_block(near, part, text[rows, columns], sheet), rows.start, columns.start)
 
 
 def blocks_in(found: TextMap, regions: Sequence[Box]) -> Iterator[TextBlock]:
@@ -75,22 +69,36 @@ def blocks_in(found: TextMap, regions: Sequence[Box]) -> Iterator[TextBlock]:
         own = np.zeros(found.text.shape, bool)
         own[cells.covering((left, top, right, bottom))] = True
         likeliest = own & (found.text >= min(found.text[own].max() / 2, thresholds.TEXT))
-        height = min(float(np.median(found.height[likeliest])), right - left, bottom - top)
-        scale = _scale(height, float(np.median(found.blur[likeliest])), own.sum() * CELL**2)
+        height, blur = _typical(found, likeliest)
+        if not has_sure_text(found, own):  # then its sizes mean nothing
+            height = thresholds.WORKING_HEIGHT
+        height = min(height, right - left, bottom - top)
+        scale = _scale(height, blur, own.sum() * CELL**2)
         allowed = cells.within(own, 2 + (height + 16 * scale) / CELL)
         area = cells.bounds(allowed)
         relative = np.where(found.text > thresholds.TEXT, found.blur / found.height, np.nan)[area]
         legible = relative < thresholds.LEGIBLE
         yield TextBlock(
-            area, scale, height, own[area], relative, legible, allowed[area], np.ones_like(legible)
+            area,
+            scale,
+            height,
+            own[area],
+            relative,
+            legible,
+            allowed[area],
+            np.ones_like(legible),
+            is_chosen=True,
         )
 
 
-def _patches(weak: Array, strong: Array, height: Array, letters: float) -> Array:
-    """Hysteresis: the connected parts of `weak` in which `strong` covers so many squares of the text's height."""
-    labels, count = ndimage.label(weak)
-    covered = np.bincount(labels[strong], (CELL / height[strong]) ** 2, count + 1)
-    return weak & (covered >= letters)[labels]
+def _typical(found: TextMap, mask: Array) -> tuple[float, float]:
+    """The median height and blur in `mask`, weighted so that a few large letters do not outvote many small ones."""
+    weights = 1 / found.height[mask]
+    height, blur = (
+        np.quantile(each[mask], 0.5, weights=weights, method="inverted_cdf")
+        for each in (found.height, found.blur)
+    )
+    return float(height), float(blur)
 
 
 def _scale(height: float, blur: float, pixels: float) -> float:
@@ -124,7 +132,7 @@ def _by_scale(found: TextMap, mask: Array) -> Iterator[Array]:
 
 
 def _block(found: TextMap, own: Array, text: Array, sheet: Array) -> TextBlock:
-    height, blur = (float(np.median(each[own])) for each in (found.height, found.blur))
+    height, blur = _typical(found, own)
     to_own, to_edge = CELL * cells.distance(own), CELL * cells.distance(~sheet)
     smear = 2.5 * blur + 0.3 * height  # how far beyond its letters a word's ink can lie
     allowed = (to_own <= smear) | (to_edge > 2 * height + smear)
@@ -134,7 +142,17 @@ def _block(found: TextMap, own: Array, text: Array, sheet: Array) -> TextBlock:
     relative = found.blur[area] / found.height[area]
     legible = relative < thresholds.LEGIBLE
     scale = _scale(height, blur, own.sum() * CELL**2)
-    return TextBlock(area, scale, height, own[area], relative, legible, allowed[area], context[area])
+    return TextBlock(
+        area,
+        scale,
+        height,
+        own[area],
+        relative,
+        legible,
+        allowed[area],
+        context[area],
+        has_sure_text(found, own),
+    )
 
 
 def _moved(block: TextBlock, down: int, across: int) -> TextBlock:

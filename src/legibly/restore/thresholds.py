@@ -1,6 +1,7 @@
 """Every threshold that decides what happens to a page, with the measurement that set it."""
 
 TEXT = 0.4
+LIKELY_TEXT = 0.6
 SURE_TEXT = 0.75
 BLURRED = 0.032
 SOFT = 0.024
@@ -28,5 +29,6 @@ LINEAR_LIGHT_GAIN = 0.05
 HOPELESS = 0.25
 WORSE = 1.12
 QUICK_HANDICAP = 1.2
-AMBIGUOUS_BLURS = 0.1, 0.2
+SHOW_THROUGH = 0.35
+AMBIGUOUS_BLURS = 0.15, 0.25
 SURE_SHEET = 0.8

@@ -15,6 +15,7 @@ from legibly.restore.covering import covering_areas
 from legibly.restore.finder import TextMap
 from legibly.restore.lighting import LIT_PAPER, EvenPage
 from legibly.restore.text_blocks import TextBlock
+from legibly.restore.text_masks import has_sure_text
 
 _VISIBLE_GAIN = 2e-4  # in the power of the gradients
 _MENDED = 0.15  # the power of a change that counts, over that of the gradients
@@ -49,7 +50,12 @@ def check(block: TextBlock, page: EvenPage, answer: Deblurred, found_again: Text
 
     # Text that is only a little soft can be read as it is, so a poor answer for it is simply dropped.
     unreliable = _opened(failed & ~cells.resized_mask(block.legible, grid))
-    improved = is_sharpened & ~cells.grown(failed & ~unreliable, 1)
+    # Pictures and marks share the fate of the text nearest to them.
+    improved = is_sharpened & (cells.distance(text & ~failed) + 1 < cells.distance(failed))
+    if not (block.is_chosen or has_sure_text(found_again)):  # the finder was wrong: this is a figure
+        improved[:] = False
+    if unreliable.any() and not block.is_sure:  # probably a texture, in which the network invents letters
+        return Trust(np.zeros_like(improved), [], np.zeros_like(doubt))
     if unreliable.any():
         unreliable = _whole_words(unreliable, answer, block.height / page.scale) & page.allowed
     return Trust(improved, list(covering_areas(unreliable)), doubt)
@@ -68,7 +74,7 @@ def describe_doubt(boxes: Iterable[Box], found: TextMap, text: Array) -> str:
     boxed = np.zeros_like(text)
     for box in boxes:
         boxed[cells.covering(box)] = True
-    letters = (cells.CELL / found.height) ** 2 * text
+    letters = found.letters * text
     count, share = letters[boxed].sum(), letters[boxed].sum() / letters.sum() if text.any() else 1
     if share > _NEARLY_ALL:
         return "all of the text is too blurred to trust"
