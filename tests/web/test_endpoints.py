@@ -1,6 +1,7 @@
 import io
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from urllib.parse import quote
 
 import numpy as np
@@ -14,7 +15,7 @@ from legibly.restore import Settings
 from legibly.web import app
 from legibly.web.job import Job
 from tests.files.samples import add_page, difference, image_stream, marked, text_page, write_scan
-from tests.web.serving import Gate, encoded, eventually, pixels
+from tests.web.serving import PATIENCE, Gate, encoded, eventually, pixels
 
 
 def test_the_result_is_the_file_that_the_command_writes(client, model, tmp_path):
@@ -51,9 +52,35 @@ def test_each_page_has_its_verdict(client):
 def test_options_reach_the_network(client, monkeypatch):
     seen, restore = [], batch.restore
     monkeypatch.setattr(batch, "restore", lambda *given: seen.append(given[2]) or restore(*given))
-    for query in {}, {"clean": 1, "guess": "false"}, {"guess": ""}:
+    for query in {}, {"clean": 1, "guess": "false"}, {"guess": ""}, {"region": ["1,2,30,40", "5,6,7,8"]}:
         client.finish(encoded(), **query)
-    assert seen == [Settings(), Settings(clean=True), Settings(guess=True)]
+    regions = (1, 2, 30, 40), (5, 6, 7, 8)
+    assert seen == [Settings(), Settings(clean=True), Settings(guess=True), Settings(regions=regions)]
+
+
+@pytest.mark.parametrize("links", [True, False])
+def test_a_job_is_redone_without_its_file_and_outlives_the_first(client, monkeypatch, links):
+    def refuse(*_):
+        raise OSError
+
+    if not links:
+        monkeypatch.setattr(Path, "hardlink_to", refuse)
+    first, status = client.finish(encoded(Image.new("L", (9, 9))), name="a.png")
+    second = client.ask("POST", f"{first}/redo", guess=1).headers["Location"]
+    assert client.get(first).json["result"] == status["result"] == "a.legibly.png"
+    client.ask("DELETE", first)
+    assert client.get(second, wait=PATIENCE).json["result"] == "a.guess.legibly.png"
+    assert client.get(f"{second}/before/1").status == 200
+
+
+def test_a_redo_is_refused_with_its_reason(client):
+    assert client.ask("POST", f"{client.finish(b'words')[0]}/redo").status == 409
+    assert client.ask("POST", f"{client.finish(encoded())[0]}/redo", name="b.png").status == 400
+    assert client.ask("POST", f"/jobs/{'0' * 32}/redo").status == 404
+
+
+def test_a_result_is_named_a_guess_only_if_it_holds_one(client):
+    assert client.finish(encoded(), name="a.png", guess=1)[1]["result"] == "a.legibly.png"
 
 
 @pytest.mark.parametrize(
@@ -64,11 +91,13 @@ def test_options_reach_the_network(client, monkeypatch):
         (encoded()[:200], {}, 422, "a.png is damaged"),
         (encoded(), {"pages": "x"}, 400, "'x' is no page range."),
         (encoded(), {"clean": "maybe"}, 400, "clean is 1 or 0"),
+        (encoded(), {"region": "1,2"}, 400, "'1,2' is no region."),
+        (encoded(), {"batch": "mine"}, 400, "batch is 16 to 64"),
         (encoded(), {"claen": 1}, 400, "'claen' is none of: name"),
         (encoded(), {"name": "n" * 256}, 400, "A file's name can have 255"),
         (encoded(), {"headers": {"Content-Type": "multipart/form-data"}}, 400, "Send the file itself"),
     ],
-    ids=["empty", "text", "cut", "pages", "switch", "misspelt", "long name", "form"],
+    ids=["empty", "text", "cut", "pages", "switch", "region", "batch", "misspelt", "long name", "form"],
 )
 def test_bad_input_gets_one_sentence_and_is_not_kept(client, storage, body, arguments, status, message):
     answer = client.ask("POST", "/deblur", body, **{"name": "a.png"} | arguments)

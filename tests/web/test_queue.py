@@ -97,6 +97,17 @@ def test_results_are_deleted_on_expiry_without_being_asked_for(serve, gate, stor
     assert client.get(f"{job}/result").status == 404
 
 
+def test_a_batch_is_kept_until_its_last_job_ends_or_is_cancelled(serve, gate, storage):
+    client, batch = serve(keep_minutes=0.001), "a" * 16
+    first, alone = client.submit(encoded(), batch=batch), client.submit(encoded())
+    last = client.submit(encoded(), batch=batch)
+    gate.let_through(2)
+    eventually(lambda: client.get(alone).status == 404)  # though it ended after the first
+    assert client.get(first).json["expires_in"] is None
+    client.ask("DELETE", last)
+    eventually(lambda: not list(storage.iterdir()))
+
+
 @pytest.mark.skipif(os.name != "posix", reason="needs POSIX permissions")
 def test_other_users_can_neither_read_a_result_nor_learn_its_address(client, storage):
     _, status = client.finish(encoded(), name="private.png")

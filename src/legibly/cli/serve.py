@@ -22,7 +22,10 @@ def serve(
         int, typer.Option(min=1, metavar="MB", help="The largest file to take.")
     ] = Limits.upload_megabytes,
     keep: Annotated[
-        int, typer.Option(min=1, max=10**6, metavar="MINUTES", help="How long results are kept.")
+        int,
+        typer.Option(
+            min=1, max=10**6, metavar="MINUTES", help="How long results are kept after their batch ends."
+        ),
     ] = Limits.keep_minutes,
     threads: Threads = None,
 ) -> None:

@@ -23,7 +23,7 @@ from legibly.files.formats import FORMATS
 from legibly.files.preview import preview
 from legibly.network import Model
 from legibly.web.archive import zipped
-from legibly.web.arguments import upload_arguments, wait_seconds
+from legibly.web.arguments import redo_options, upload_arguments, wait_seconds
 from legibly.web.guard import Guard
 from legibly.web.job import Job
 from legibly.web.limits import Limits
@@ -44,6 +44,8 @@ def create_app(model: Model, limits: Limits, token: str | None) -> Starlette:
         Route("/jobs", submit, methods=["POST"]),
         Route("/jobs/{id}", status),
         Route("/jobs/{id}", remove, methods=["DELETE"]),
+        Route("/jobs/{id}/redo", redo, methods=["POST"]),
+        Route("/jobs/{id}/keep", keep, methods=["POST"]),
         Route("/jobs/{id}/result", result),
         Route("/jobs/{id}/{side}/{page:int}", picture),
         Route("/archive", archive),
@@ -77,8 +79,18 @@ async def deblur(request: Request) -> Response:
 
 
 async def submit(request: Request) -> Response:
-    job = await _upload(request)
-    return JSONResponse(job.status(), 202, {"Location": f"/jobs/{job.id}"})
+    return _accepted(await _upload(request))
+
+
+async def redo(request: Request) -> Response:
+    earlier = request.state.queue[request.path_params["id"]]
+    return _accepted(await request.state.queue.redo(earlier, redo_options(request, earlier)))
+
+
+async def keep(request: Request) -> Response:
+    job = request.state.queue[request.path_params["id"]]
+    request.state.queue.keep(job.batch)
+    return JSONResponse(job.status())
 
 
 async def status(request: Request) -> Response:
@@ -134,6 +146,10 @@ async def _until_finished(request: Request, job: Job, seconds: float | None) -> 
     either: list[asyncio.Future[Any]] = [job.future, listener]
     await asyncio.wait(either, timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
     listener.cancel()
+
+
+def _accepted(job: Job) -> Response:
+    return JSONResponse(job.status(), 202, {"Location": f"/jobs/{job.id}"})
 
 
 def _done(request: Request, id: str) -> Job:

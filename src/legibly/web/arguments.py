@@ -1,34 +1,55 @@
 """What a request asks for."""
 
 import re
+import secrets
+from dataclasses import replace
 from urllib.parse import unquote
 
 from starlette.requests import Request
 
 from legibly.errors import InputError
 from legibly.jobs import Options
+from legibly.jobs.options import parse_region
 from legibly.restore import Settings
+from legibly.web.job import Job
 from legibly.web.names import shown_name
 
-_PARAMETERS = ("name", "clean", "guess", "pages", "void_signatures", "token")
+_OPTIONS = ("clean", "guess", "region", "pages", "void_signatures", "token")
 _SWITCH = {"": True, "1": True, "true": True, "0": False, "false": False}
 
 
-def upload_arguments(request: Request) -> tuple[str, Options]:
-    """The file's name, and the options of `legibly deblur`."""
+def upload_arguments(request: Request) -> tuple[str, Options, str]:
+    """The file's name, the options of `legibly deblur`, and the batch."""
     query = request.query_params
     if request.headers.get("content-type", "").lower().startswith("multipart/"):
         raise InputError("Send the file itself as the body, not a form. With curl: --data-binary @FILE.")
-    if unknown := [key for key in query if key not in _PARAMETERS]:
-        raise InputError(f"{unknown[0]!r} is none of: {', '.join(_PARAMETERS)}.")
+    options = _options(request, ("name", "batch", *_OPTIONS))
+    batch = query.get("batch", secrets.token_hex(16))
+    # Long, so that two callers do not keep each other's files alive by choosing the same word.
+    if not re.fullmatch(r"[0-9A-Za-z-]{16,64}", batch):
+        raise InputError("batch is 16 to 64 random letters, digits and hyphens.")
+    return shown_name(query.get("name", "")), options, batch
+
+
+def redo_options(request: Request, earlier: Job) -> Options:
+    """Only the password carries over, so that a browser need not store it."""
+    options = _options(request, _OPTIONS)
+    return replace(options, password=options.password or earlier.options.password)
+
+
+def _options(request: Request, parameters: tuple[str, ...]) -> Options:
+    query = request.query_params
+    if unknown := [key for key in query if key not in parameters]:
+        raise InputError(f"{unknown[0]!r} is none of: {', '.join(parameters)}.")
 
     def switch(key: str) -> bool:
         if (value := query.get(key, "0").lower()) not in _SWITCH:
             raise InputError(f"{key} is 1 or 0, not {value!r}.")
         return _SWITCH[value]
 
-    return shown_name(query.get("name", "")), Options(
-        Settings(clean=switch("clean"), guess=switch("guess")),
+    regions = tuple(map(parse_region, query.getlist("region")))
+    return Options(
+        Settings(clean=switch("clean"), guess=switch("guess"), regions=regions),
         pages=query.get("pages"),
         # Not in the address, which proxies log. Starlette decodes a header's bytes as Latin-1.
         password=unquote(request.headers.get("legibly-password", "").encode("latin-1")),

@@ -21,9 +21,10 @@ def shown_name(given: str) -> str:
     return re.sub(f"[\0-\x1f\x7f-\x9f{_DIRECTION_MARKS}]", "_", last) if last.strip(". -") else "upload"
 
 
-def result_name(name: str, format: formats.Format) -> str:
-    """What `legibly deblur` calls the result, made fit to save or unpack on any system."""
+def result_name(name: str, format: formats.Format, guessed: bool) -> str:
+    """What `legibly deblur` calls the result, made fit to save or unpack on any system. A guess says so."""
     path = PurePosixPath(re.sub(r'[<>:"|?*]', "_", name))
     named = formats.by_name(Path(path))
     stem = (path.stem if named else path.name).encode()[:_STEM_BYTES].decode(errors="ignore")
-    return stem + BESIDE + (path.suffix if named is format else format.suffixes[0])
+    suffix = path.suffix if named is format else format.suffixes[0]
+    return stem + (".guess" if guessed else "") + BESIDE + suffix

@@ -4,6 +4,7 @@ Call it from the event loop only. That is why it needs no lock.
 """
 
 import asyncio
+import shutil
 from collections.abc import AsyncIterator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -20,6 +21,7 @@ class Queue:
     def __init__(self, model: Model, limits: Limits) -> None:
         self.model, self.limits = model, limits
         self._jobs: dict[str, Job] = {}
+        self._expiries: dict[str, asyncio.TimerHandle] = {}  # of each batch that has ended
         self._lingering: list[Job] = []  # removed while a file was open, which Windows will not delete
         self._worker = ThreadPoolExecutor(1, "legibly-jobs")  # one page already keeps all cores busy
 
@@ -28,25 +30,43 @@ class Queue:
             raise HTTPException(404, "There is no such job. It may have expired.")
         return self._jobs[id]
 
-    async def add(self, name: str, options: Options, body: AsyncIterator[bytes], announced: int) -> Job:
+    async def add(
+        self, name: str, options: Options, batch: str, body: AsyncIterator[bytes], announced: int
+    ) -> Job:
         """Store an upload and queue it. What cannot be taken is refused before any of it is read."""
         self._check_size(name, announced)
-        self._check_room()
-        with _storing(name):
-            job = Job(name, options)
-            self._jobs[job.id] = job
-            try:
-                await self._store(job, body)
-            except BaseException:
-                self.remove(job)
-                raise
-        job.future = asyncio.get_running_loop().run_in_executor(self._worker, job.run, self.model)
-        job.future.add_done_callback(lambda future: self._finish(job, future))
+        with self._new_job(name, options, batch) as job:
+            await self._store(job, body)
         return job
+
+    async def redo(self, earlier: Job, options: Options) -> Job:
+        """Queue the upload of `earlier` again, with other options. `earlier` stays as it is."""
+        if not earlier.input.exists():
+            raise HTTPException(409, f"{earlier.name} was not kept, because it failed.")
+        with self._new_job(earlier.name, options, earlier.batch) as job:
+            try:
+                job.input.hardlink_to(earlier.input)
+            except OSError:  # not every disk has links
+                await asyncio.to_thread(shutil.copyfile, earlier.input, job.input)
+            job.stored_bytes = job.input.stat().st_size
+        return job
+
+    def keep(self, batch: str) -> None:
+        """Start the time until a batch is deleted anew, or stop it while any of its jobs is unfinished."""
+        if timer := self._expiries.pop(batch, None):
+            timer.cancel()
+        members = self._members(batch)
+        seconds = self.limits.keep_minutes * 60
+        ended = all(job.result for job in members)
+        for job in members:
+            job.expire_in(seconds if ended else None)
+        if members and ended:
+            self._expiries[batch] = asyncio.get_running_loop().call_later(seconds, self._expire, batch)
 
     def remove(self, job: Job) -> None:
         """Cancel a job, or forget its result."""
-        self._jobs.pop(job.id, None)
+        if self._jobs.pop(job.id, None) and not job.result:
+            self.keep(job.batch)  # it may have been the last that the batch waited for
         job.cancelled = True
         if hasattr(job, "future"):
             job.future.cancel()
@@ -60,6 +80,30 @@ class Queue:
         self._worker.shutdown(cancel_futures=True)
         for job in self._lingering:
             job.delete_files()
+
+    @contextmanager
+    def _new_job(self, name: str, options: Options, batch: str) -> Iterator[Job]:
+        """A job whose input the caller writes. It is queued if that succeeds, and deleted if not."""
+        self._check_room()
+        with _storing(name):
+            job = Job(name, options, batch)
+            self._jobs[job.id] = job
+            self.keep(batch)
+            try:
+                yield job
+            except BaseException:
+                self.remove(job)
+                raise
+        job.future = asyncio.get_running_loop().run_in_executor(self._worker, job.run, self.model)
+        job.future.add_done_callback(lambda future: self._finish(job, future))
+
+    def _members(self, batch: str) -> list[Job]:
+        return [job for job in self._jobs.values() if job.batch == batch]
+
+    def _expire(self, batch: str) -> None:
+        del self._expiries[batch]
+        for job in self._members(batch):
+            self.remove(job)
 
     def _check_size(self, name: str, size: int) -> None:
         if size > self.limits.upload_megabytes * MEGABYTE:
@@ -81,9 +125,8 @@ class Queue:
 
     def _finish(self, job: Job, future: asyncio.Future[FileResult]) -> None:
         if not future.cancelled():
-            seconds = self.limits.keep_minutes * 60
-            job.finish(future.result(), seconds)
-            future.get_loop().call_later(seconds, self.remove, job)
+            job.finish(future.result())
+            self.keep(job.batch)
 
 
 @contextmanager
