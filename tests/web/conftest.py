@@ -26,18 +26,22 @@ def storage(tmp_path, monkeypatch):
 def serve(model, restored, storage):
     """Start a server with the fake network and these limits. It must leave nothing behind."""
 
-    def start(host="127.0.0.1", **limits):
+    def start(host="127.0.0.1", port=0, **limits):
         try:
-            server = Server(model, Limits(**limits), host, 0)
+            server = Server(model, Limits(**limits), host, port)
         except InputError:
             if host == "127.0.0.1":
                 raise
             pytest.skip(f"needs the loopback address {host}")
         thread = threading.Thread(target=server.run, args=([server.listener],))
         thread.start()
-        stack.callback(thread.join)
-        stack.callback(setattr, server, "should_exit", True)
-        return Client(server.address)
+
+        def stop():
+            server.should_exit = True
+            thread.join()
+
+        stack.callback(stop)
+        return Client(server.address, stop)
 
     with ExitStack() as stack:
         yield start

@@ -51,8 +51,9 @@ class Answer:
 
 
 class Client:
-    def __init__(self, address):
-        self.address, self.host = address, urlsplit(address).netloc
+    def __init__(self, address, stop=None):
+        self.address, self.host, self.port = address, urlsplit(address).netloc, urlsplit(address).port
+        self.stop = stop  # stops the server
 
     def connect(self):
         return closing(http.client.HTTPConnection(self.host, timeout=PATIENCE))

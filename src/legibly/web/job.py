@@ -59,6 +59,7 @@ class Job:
     def _deblur(self, model: Model) -> jobs.FileResult:
         def on_page(task: jobs.Task, number: int, count: int) -> None:
             self.pages_done, self.page_count = number, count
+            on_progress(task, number / count)  # a page that is skipped reports none
 
         def on_progress(task: jobs.Task, share: float) -> None:
             self.progress = round(float(share), 3)

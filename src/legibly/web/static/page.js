@@ -1,100 +1,75 @@
-// Taking files in, and keeping the list.
+// Joining the list to the viewer: which file is open, and where the focus goes.
 
 import { about } from "./api.js";
-import { describe, Row } from "./row.js";
-import { Upload } from "./upload.js";
+import { $ } from "./dom.js";
+import { inMinutes } from "./expiry.js";
+import { onFiles } from "./intake.js";
+import { markCurrent, rowOf, showList } from "./list.js";
+import { defaultOptions } from "./options.js";
+import { describe } from "./status.js";
+import { load, save } from "./storage.js";
+import "./summary.js";
+import { toast } from "./toast.js";
+import { add, restore, subscribe, uploads } from "./uploads.js";
 import * as viewer from "./viewer.js";
 
-const $ = (id) => document.getElementById(id);
-const AT_ONCE = 2; // one in the network and one ready; the rest leave the server's queue to others
-const rows = new Map();
-let awaited = null; // the first of the files added last, which is shown as soon as it is done
-const uploads = () => [...rows.keys()];
-
-function add(name, file) {
-  const options = { clean: $("clean").checked, guess: $("guess").checked };
-  const upload = new Upload(name, file, options, onChange);
-  rows.set(upload, new Row(upload, { onOpen, onRemove }));
-  $("list").append(rows.get(upload).element);
-  return upload;
-}
-
-function addFiles(files) {
-  if (!files.length) return;
-  [awaited] = [...files].map((file) => add(file.name, file));
-  refresh();
-  rows.get(awaited).element.scrollIntoView({ block: "nearest" });
-}
-
-function onChange(upload, newState) {
-  rows.get(upload)?.update();
-  if (!newState) return;
-  if (!upload.unfinished) $("announcement").textContent = `${upload.name}: ${describe(upload)}`;
-  if (upload.state === "done" && upload === awaited) view(upload);
-  refresh();
-}
-
-function onOpen(upload) {
-  awaited = null;
-  view(upload);
-  $("viewer").scrollIntoView({ block: "nearest" });
-}
-
-function onRemove(upload) {
-  const index = uploads().indexOf(upload);
-  rows.get(upload).element.remove();
-  rows.delete(upload);
-  upload.cancel();
-  refresh();
-  $("announcement").textContent = `${upload.name}: Removed`;
-  (rows.get(uploads()[Math.min(index, rows.size - 1)]) ?? $("choose")).focus();
-}
+let awaited = null; // the file that the user last asked for: the first of those added, or one tried again
+let openBefore = load("open"); // the key of the file that was open before a reload, until it is back
+let closeOffer = () => {};
 
 function view(upload) {
   viewer.show(upload);
-  for (const [each, row] of rows) row.current = each === upload;
+  markCurrent(upload);
+  save("open", upload?.key ?? null);
+  openBefore = null;
 }
 
-function refresh() {
-  const done = uploads().filter((upload) => upload.state === "done");
-  const left = uploads().filter((upload) => upload.unfinished).length;
-  if (!done.includes(viewer.shown)) view(done[0] ?? null);
-  document.title = left ? `(${left}) Legibly` : "Legibly";
-  document.body.classList.toggle("empty", !rows.size);
-  $("download-all").hidden = done.length < 2;
-  $("download-all").href = `archive?${new URLSearchParams(done.map(({ job }) => ["job", job.id]))}`;
-  $("download-all").lastChild.textContent = left ? `Download the ${done.length} finished` : `Download all ${done.length}`;
-  const kept = uploads().filter((upload) => upload.job && (upload.busy || upload.state === "done"));
-  sessionStorage.jobs = JSON.stringify(kept.map(({ name, job }) => ({ name, id: job.id })));
-  // Starting changes a state, which brings us here again for the next one.
-  if (uploads().filter((upload) => upload.busy).length < AT_ONCE) uploads().find(({ state }) => state === "held")?.start();
+function open(upload) {
+  closeOffer();
+  if (!uploads.includes(upload) || !upload.result) return;
+  if (upload !== viewer.shown) view(upload);
+  viewer.focus();
 }
 
-$("choose").onclick = () => $("picker").click();
-$("picker").accept = about.suffixes.join();
-$("picker").onchange = () => {
-  addFiles($("picker").files);
-  $("picker").value = "";
-};
-document.addEventListener("paste", (event) => addFiles(event.clipboardData.files));
-document.addEventListener("dragover", (event) => {
-  event.preventDefault();
-  document.body.classList.add("dragging");
-});
-document.addEventListener("dragleave", () => document.body.classList.remove("dragging"));
-document.addEventListener("drop", (event) => {
-  event.preventDefault();
-  document.body.classList.remove("dragging");
-  addFiles(event.dataTransfer.files);
+// Whether the focus can be moved for the sake of `upload` without interrupting anything.
+const focusIsFree = (upload) => [document.body, $("choose")].includes(document.activeElement) || rowOf(upload).hasFocus;
+
+function onFinished(upload) {
+  $("announcement").textContent = `${upload.name}: ${describe(upload)}`;
+  if (upload.result && upload.error) toast(`The earlier result of ${upload.name} stays. ${upload.error}`);
+  if (upload !== awaited) return;
+  awaited = null;
+  if (upload.needs === "password" && focusIsFree(upload)) rowOf(upload).focus();
+  if (!upload.result) return;
+  if (viewer.shown && viewer.shown !== upload) {
+    // Someone may be reading, so the view stays.
+    closeOffer();
+    closeOffer = toast(`${upload.name} is ready.`, { label: "Show", action: () => open(upload) });
+  } else if (focusIsFree(upload)) open(upload);
+}
+
+function onChange(upload, before) {
+  if (uploads.includes(upload) && upload.state !== before && !upload.unfinished) onFinished(upload);
+  if (uploads.includes(viewer.shown) && viewer.shown.result) return upload === viewer.shown && viewer.update();
+  const reopened = uploads.find(({ key }) => key === openBefore);
+  if (reopened?.busy && !reopened.result) return;
+  const next = [reopened, ...uploads].find((each) => each?.result) ?? null;
+  if (next !== viewer.shown) view(next);
+}
+
+showList({ onOpen: open, onRetry: (upload) => (awaited = upload) });
+subscribe(onChange);
+onFiles((files) => {
+  [awaited] = files.map((file) => add(file, defaultOptions()));
+  if (!viewer.shown) rowOf(awaited).element.scrollIntoView({ block: "nearest" });
 });
 // Jobs outlive a reload, but files that are not sent yet do not.
 addEventListener("beforeunload", (event) => {
-  if (uploads().some((upload) => upload.unfinished && !upload.job)) event.preventDefault();
+  if (uploads.some(({ unfinished, job, pending }) => unfinished && !job && !pending)) event.preventDefault();
 });
 
-const minutes = about.keep_minutes === 1 ? "a minute" : `${about.keep_minutes} minutes`;
+history.replaceState(null, "", location.pathname); // the token is in a cookie by now
+restore();
 $("limits").textContent =
   `Up to ${about.upload_megabytes} MB each. Files stay on the computer that runs Legibly, ` +
-  `which deletes its copies and the results after ${minutes}.`;
-history.replaceState(null, "", location.pathname); // the token is in a cookie by now
-for (const job of JSON.parse(sessionStorage.jobs ?? "[]")) add(job.name, null).start(job);
+  `which deletes its copies and the results ${inMinutes(about.keep_minutes)} after the last is finished.`;

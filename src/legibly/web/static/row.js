@@ -1,74 +1,70 @@
-// An upload's row in the list. Names and messages only ever become text, never markup.
+// An upload's row in the list.
 
-import { summary } from "./verdicts.js";
+import { $, writeName, writeText } from "./dom.js";
+import { checkBeforeDownload } from "./download.js";
+import { defaultOptions } from "./options.js";
+import { describe, progressOf } from "./status.js";
 
 const REMEDIES = { password: "Unlock", void_signatures: "Deblur anyway" };
 
-export function describe({ state, job, error }) {
-  switch (state) {
-    case "sending":
-      return "Reading…";
-    case "running":
-      return job.page_count > 1 ? `Page ${Math.min(job.pages_done + 1, job.page_count)} of ${job.page_count}…` : "Deblurring…";
-    case "done":
-      return summary(job.pages);
-    case "failed":
-      return error;
-    case "cancelled":
-      return "Cancelled";
-    case "expired":
-      return "Expired, and deleted";
-    default:
-      return "Waiting…";
-  }
-}
-
 export class Row {
-  element = document.getElementById("row").content.firstElementChild.cloneNode(true);
+  element = $("row").content.firstElementChild.cloneNode(true);
 
-  constructor(upload, { onOpen, onRemove }) {
+  constructor(upload, { onOpen, onRemove, onRetry }) {
     this.upload = upload;
-    this.#part(".name").textContent = this.#part(".name").title = upload.name;
+    writeName(this.#part(".name"), upload.name);
     this.#label(".save", "Download");
-    this.#part(".open").onclick = () => upload.state === "done" && onOpen(upload);
-    this.#part(".dismiss").onclick = () => (upload.unfinished ? upload.cancel() : onRemove(upload));
+    checkBeforeDownload(this.#part(".save"), () => [upload]);
+    this.#part(".open").onclick = () => upload.result && onOpen(upload);
+    this.#part(".dismiss").onclick = (event) => {
+      if (event.detail > 1) return; // a double click's second half lands on the row that has moved up
+      if (upload.unfinished) upload.cancel();
+      else onRemove(upload);
+    };
     this.#part("form").onsubmit = (event) => {
       event.preventDefault();
-      const remedies = { password: { password: this.#part("input").value }, void_signatures: { void_signatures: true } };
-      this.focus();
-      upload.retry(remedies[upload.job?.needs]);
+      const { needs } = upload;
+      const password = needs === "password" ? this.#part("input").value : undefined;
+      this.#part("input").value = "";
+      this.#part(".open").focus();
+      onRetry(upload);
+      upload.redo({ ...defaultOptions(), ...(needs === "void_signatures" && { void_signatures: true }) }, password);
     };
-    this.update();
   }
 
   update() {
     const { upload } = this;
-    const { state, job } = upload;
-    const done = state === "done";
-    this.#part(".state").textContent = describe(upload);
-    this.#part(".state").dataset.tone = done ? job.verdict : state;
-    this.#part(".open").setAttribute("aria-disabled", !done);
-    this.#part(".save").hidden = !done;
-    if (done) this.#part(".save").href = `${upload.path}/result`;
+    const { state, job, result, needs } = upload;
+    writeText(this.#part(".state"), describe(upload));
+    this.#part(".state").dataset.tone = state === "done" ? result.verdict : upload.needsAttention ? "failed" : state;
+    this.#part(".open").setAttribute("aria-disabled", !result);
+    this.#part(".save").hidden = state !== "done";
+    if (result) this.#part(".save").href = `jobs/${result.id}/result`;
     this.#label(".dismiss", upload.unfinished ? "Cancel" : "Remove");
 
     const progress = this.#part("progress");
     progress.hidden = state !== "running" && state !== "sending";
-    if (job?.page_count) progress.value = job.pages_done / job.page_count;
+    if (progressOf(upload)) progress.value = progressOf(upload);
     else progress.removeAttribute("value");
 
-    const hopeless = job?.state === "failed" && !job.needs;
-    this.#part("form").hidden = done || upload.unfinished || hopeless || !upload.file;
-    this.#part("input").hidden = job?.needs !== "password";
-    this.#part("form button").textContent = REMEDIES[job?.needs] ?? "Try again";
+    const retriable = job ? Boolean(job.needs) : Boolean(upload.file);
+    this.#part("form").hidden = upload.unfinished || !retriable;
+    this.#part("input").hidden = needs !== "password";
+    writeText(this.#part("form button"), REMEDIES[needs] ?? "Try again");
   }
 
   set current(value) {
     this.#part(".open").setAttribute("aria-current", value);
   }
 
+  get hasFocus() {
+    return this.element.contains(document.activeElement);
+  }
+
+  // On the password field, if it is asked for.
   focus() {
-    this.#part(".open").focus();
+    this.#part(this.upload.needs === "password" ? "input" : ".open").focus({ preventScroll: true });
+    this.element.scrollIntoView({ block: "nearest" });
   }
 
   #label(selector, action) {

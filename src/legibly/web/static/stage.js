@@ -24,10 +24,16 @@ export class Stage {
     element.onpointerup = element.onpointercancel = (event) => this.#pointers.delete(event.pointerId);
     element.onkeydown = (event) => this.#press(event);
     element.onwheel = (event) => {
+      // While the whole picture is seen, the wheel scrolls the window if that has somewhere to go.
+      if (!this.zoomed && !event.ctrlKey && (event.deltaY > 0 || scrollY > 0)) return;
       event.preventDefault();
       // A pinch on a touchpad arrives as small turns of the wheel with Ctrl held.
       this.zoom(Math.exp(-clamp(event.deltaY * (event.ctrlKey ? 5 : 1), -150, 150) / 400), this.#point(event));
     };
+  }
+
+  get zoomed() {
+    return this.#zoom > 1;
   }
 
   show(width, height) {
@@ -71,7 +77,7 @@ export class Stage {
 
   #press(event) {
     if (event.ctrlKey || event.metaKey || event.altKey) return;
-    if (event.key in ARROWS && event.target === this.element) this.#pan(ARROWS[event.key]);
+    if (event.key in ARROWS && this.zoomed && event.target === this.element) this.#pan(ARROWS[event.key]);
     else if (event.key === "+" || event.key === "=") this.zoomIn();
     else if (event.key === "-") this.zoomOut();
     else if (event.key === "0") this.fit();
@@ -96,9 +102,11 @@ export class Stage {
     const room = this.#room();
     const size = this.#picture.map((length) => length * this.#fitted() * this.#zoom);
     this.#offset = this.#offset.map((offset, axis) => {
-      const slack = Math.max(0, (size[axis] - room[axis]) / 2 + MARGIN);
+      // The page always covers the place where it fits. Zooming in on any point of it keeps to that.
+      const slack = (size[axis] - size[axis] / this.#zoom) / 2;
       return clamp(offset, -slack, slack);
     });
+    this.element.classList.toggle("zoomed", this.zoomed);
     const [x, y] = this.#offset.map((offset, axis) => (room[axis] - size[axis]) / 2 + offset);
     for (const [name, value] of Object.entries({ x, y, width: size[0], height: size[1] })) {
       this.element.style.setProperty(`--${name}`, `${value}px`);

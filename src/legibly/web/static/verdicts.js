@@ -1,19 +1,41 @@
-// The verdicts in words.
+// The verdicts in words. "guess" is the page's own: an unreliable page on which the guess was drawn.
 
-export const VERDICTS = {
-  restored: { label: "Restored", meaning: "Check names and numbers against the original." },
-  sharp: { label: "Already sharp", meaning: "There was nothing to restore." },
-  unreliable: { label: "Unreliable", meaning: "See the outlines:" },
-  skipped: { label: "Skipped", meaning: "Left as it was:" },
-  failed: { label: "Failed", meaning: "Left as it was:" },
+export const LABELS = {
+  restored: "Restored",
+  sharp: "Already sharp",
+  unreliable: "Unreliable",
+  guess: "Guessed",
+  skipped: "Skipped",
+  failed: "Failed",
 };
 
+export const verdictOf = (page, options) => (page.verdict === "unreliable" && options.guess ? "guess" : page.verdict);
+
 // "Restored", or "3 pages: 2 restored, 1 unreliable".
-export function summary(pages) {
-  if (pages.length === 1) return VERDICTS[pages[0].verdict].label;
-  const counts = Object.entries(VERDICTS)
-    .map(([verdict, { label }]) => [pages.filter((page) => page.verdict === verdict).length, label.toLowerCase()])
+export function summary(pages, options) {
+  const verdicts = pages.map((page) => verdictOf(page, options));
+  if (pages.length === 1) return LABELS[verdicts[0]];
+  const counts = Object.entries(LABELS)
+    .map(([verdict, label]) => [verdicts.filter((each) => each === verdict).length, label.toLowerCase()])
     .filter(([count]) => count);
   if (counts.length === 1) return `${pages.length} pages ${counts[0][1]}`;
   return `${pages.length} pages: ${counts.map((pair) => pair.join(" ")).join(", ")}`;
+}
+
+// What the verdict means for this page. `unchanged` says that before and after are the same picture.
+export function meaning(page, options, unchanged) {
+  const reason = page.reason.replace(/\.$/, "");
+  const doubt = reason ? `${reason[0].toUpperCase()}${reason.slice(1)}. ` : "";
+  switch (verdictOf(page, options)) {
+    case "restored":
+      return "Check names and numbers against the original.";
+    case "sharp":
+      return "There was nothing to restore.";
+    case "unreliable":
+      return doubt + (unchanged ? "The page was left unchanged." : "What is outlined was not restored.");
+    case "guess":
+      return "What is tinted is a guess, and may show words that were never there.";
+    default:
+      return `Not restored: ${reason}.`;
+  }
 }

@@ -1,74 +1,81 @@
-// Before and after, page by page.
+// The open file, page by page.
 
-import { request } from "./api.js";
+import { isGone } from "./api.js";
+import { nudgeDivider, placeDivider, placeDividerAt } from "./divider.js";
+import { $, writeName, writeText } from "./dom.js";
+import { checkBeforeDownload } from "./download.js";
+import { showFinding } from "./finding.js";
+import { showOptions } from "./options.js";
+import { loadPictures } from "./pictures.js";
+import { onRegion, setChoosing } from "./region.js";
 import { Stage } from "./stage.js";
-import { VERDICTS } from "./verdicts.js";
+import { describe } from "./status.js";
+import { LABELS, verdictOf } from "./verdicts.js";
 
-const $ = (id) => document.getElementById(id);
-const SIDES = ["before", "after"];
 const stage = new Stage($("stage"));
 let loading = new AbortController();
+let job = null; // whose result is on the screen
+let pageSize = null; // in the units of its boxes
 
 export let shown = null;
 
-// Show a finished upload, or with null nothing.
+const currentPage = () => job.pages[$("pages").selectedIndex];
+
+// Show an upload that has a result, or with null nothing.
 export function show(upload) {
-  shown = upload;
+  [shown, job] = [upload, null];
   loading.abort();
   $("viewer").hidden = !upload;
   $("placeholder").hidden = Boolean(upload);
-  if (!upload) return;
-  const { pages } = upload.job;
-  $("title").textContent = upload.name;
-  $("download").href = `${upload.path}/result`;
-  $("pager").hidden = pages.length === 1;
-  $("pages").replaceChildren(
-    ...pages.map(({ page, verdict }) => new Option(`${page} of ${pages.length} · ${VERDICTS[verdict].label}`)),
-  );
+  if (!upload) return showOptions(null);
+  writeName($("title"), upload.name);
+  $("pages").replaceChildren();
+  setChoosing(false);
+  placeDivider();
   stage.fit();
+  update();
+}
+
+// Follow a change of the open upload. A new result keeps the page, the zoom and the divider.
+export function update() {
+  showOptions(shown);
+  writeText($("redoing"), shown.unfinished ? describe(shown) : "");
+  if (shown.result.id === job?.id) return;
+  job = shown.result;
+  const index = Math.max($("pages").selectedIndex, 0);
+  const label = (page) => `${page.page} of ${job.pages.length} · ${LABELS[verdictOf(page, job.options)]}`;
+  $("download").href = `jobs/${job.id}/result`;
+  $("pager").hidden = job.pages.length === 1;
+  $("pages").replaceChildren(...job.pages.map((page) => new Option(label(page))));
+  $("pages").selectedIndex = index;
   showPage();
+}
+
+export function focus() {
+  $("stage").focus({ preventScroll: true });
+  $("viewer").scrollIntoView({ block: "nearest" });
 }
 
 async function showPage() {
   loading.abort();
   const { signal } = (loading = new AbortController());
-  const { page, verdict, reason, unreliable } = shown.job.pages[$("pages").selectedIndex];
-  $("previous").setAttribute("aria-disabled", page === 1);
-  $("next").setAttribute("aria-disabled", page === shown.job.pages.length);
-  $("verdict").textContent = VERDICTS[verdict].label;
-  $("verdict").dataset.tone = verdict;
-  $("meaning").textContent = `${VERDICTS[verdict].meaning} ${reason && reason.replace(/\.?$/, ".")}`;
+  const page = currentPage();
+  $("previous").setAttribute("aria-disabled", page.page === 1);
+  $("next").setAttribute("aria-disabled", page.page === job.pages.length);
   $("notice").textContent = "Loading…";
+  pageSize = null;
+  showFinding(job, page, null);
   try {
-    const responses = await Promise.all(SIDES.map((side) => request(`${shown.path}/${side}/${page}`, { signal })));
-    const blobs = await Promise.all(responses.map((response) => response.blob()));
-    signal.throwIfAborted();
-    await Promise.all(SIDES.map((side, index) => load($(side), blobs[index])));
-    signal.throwIfAborted();
-    const size = responses[0].headers.get("Legibly-Page-Size").split(" ");
-    $("boxes").replaceChildren(...unreliable.map((box) => outline(box, size)));
+    const pictures = await loadPictures(job, page.page, signal);
+    pageSize = pictures.size;
+    showFinding(job, page, pictures);
     stage.show($("before").naturalWidth, $("before").naturalHeight);
     $("notice").textContent = "";
   } catch (error) {
-    if (!signal.aborted) $("notice").textContent = error.message;
+    if (signal.aborted) return;
+    $("notice").textContent = error.message;
+    if (isGone(error)) shown.check().catch(() => {});
   }
-}
-
-function load(image, blob) {
-  URL.revokeObjectURL(image.src);
-  // Not decode(), which refuses large pictures that the browser draws all the same.
-  return new Promise((resolve, reject) => {
-    image.onload = resolve;
-    image.onerror = () => reject(new Error("The browser cannot show this page."));
-    image.src = URL.createObjectURL(blob);
-  });
-}
-
-function outline([left, top, right, bottom], [width, height]) {
-  const element = document.createElement("div");
-  const insets = [top / height, 1 - right / width, 1 - bottom / height, left / width];
-  element.style.inset = insets.map((share) => `${100 * share}%`).join(" ");
-  return element;
 }
 
 function turn(by) {
@@ -78,16 +85,33 @@ function turn(by) {
   showPage();
 }
 
+function redo(changes) {
+  shown.redo(changes);
+  $("stage").focus({ preventScroll: true }); // the button that had it is about to go
+}
+
+onRegion((shares, clientX) => {
+  if (!pageSize) return;
+  const box = shares.map((share, edge) => (edge < 2 ? Math.floor : Math.ceil)(share * pageSize[edge % 2]));
+  const pages = String(currentPage().page);
+  redo({ pages, regions: [...(shown.options.pages === pages ? shown.options.regions : []), box] });
+  placeDividerAt(clientX); // or "before" might hide all of it
+});
+checkBeforeDownload($("download"), () => [shown]);
+$("show-guess").onclick = () => redo({ guess: true });
+$("whole-file").onclick = () => redo({ pages: null, regions: [] });
 $("pages").onchange = showPage;
 $("previous").onclick = () => turn(-1);
 $("next").onclick = () => turn(1);
 $("zoom-in").onclick = stage.zoomIn;
 $("zoom-out").onclick = stage.zoomOut;
 $("fit").onclick = () => stage.fit();
-$("split").oninput = () => $("stage").style.setProperty("--split", `${$("split").value}%`);
 $("stage").addEventListener("keydown", (event) => {
-  const by = { PageUp: -1, PageDown: 1 }[event.key];
-  if (!by || event.ctrlKey) return;
+  if (event.ctrlKey || event.metaKey || event.altKey) return;
+  const pages = { PageUp: -1, PageDown: 1 }[event.key];
+  const sideways = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
+  if (pages) turn(pages);
+  else if (sideways && !stage.zoomed && event.target === $("stage")) nudgeDivider(sideways);
+  else return;
   event.preventDefault();
-  turn(by);
 });
