@@ -4,12 +4,13 @@ from contextlib import ExitStack
 
 import pytest
 
+from legibly import reading
 from legibly.errors import InputError
 from legibly.jobs import batch
 from legibly.web.limits import Limits
 from legibly.web.server import Server
 from tests.jobs.fakes import model, restored
-from tests.web.serving import Client, Gate
+from tests.web.serving import Client, Gate, read_sample
 
 __all__ = ["model", "restored"]
 
@@ -23,7 +24,13 @@ def storage(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def serve(model, restored, storage):
+def reader(monkeypatch):
+    """A stand-in for reading, which finds the words of `text_page` on every picture."""
+    monkeypatch.setattr(reading, "read", read_sample)
+
+
+@pytest.fixture
+def serve(model, restored, reader, storage):
     """Start a server with the fake network and these limits. It must leave nothing behind."""
 
     def start(host="127.0.0.1", port=0, **limits):
@@ -58,3 +65,11 @@ def gate(serve, monkeypatch):
     monkeypatch.setattr(batch, "restore", gate := Gate(batch.restore))
     yield gate
     gate.let_through()
+
+
+@pytest.fixture
+def settings(restored, monkeypatch):
+    """The settings with which each page reached the fake network."""
+    seen, restore = [], batch.restore
+    monkeypatch.setattr(batch, "restore", lambda *given: seen.append(given[2]) or restore(*given))
+    return seen

@@ -12,8 +12,10 @@ from urllib.parse import urlencode, urlsplit
 import numpy as np
 from PIL import Image
 
+from legibly.files.lines import Word
 from tests.files.samples import text_page
 
+SAMPLE_TEXT = "Invoice 4711\n<b>Total</b> due"  # as `read_sample` finds it
 PATIENCE = 30  # seconds; only a failing test waits this long
 
 
@@ -25,6 +27,16 @@ def encoded(*pages, format="PNG", **options):
 
 def pixels(data):
     return np.asarray(Image.open(io.BytesIO(data)))
+
+
+def read_sample(*_):
+    def word(text, left, top, right, bottom):
+        return Word(text, ((left, top), (right, top), (right, bottom), (left, bottom)))
+
+    return [
+        [word("Invoice", 4, 24, 50, 37), word("4711", 54, 24, 86, 37)],
+        [word("<b>Total</b>", 4, 42, 36, 55), word("due", 40, 42, 64, 55)],
+    ]
 
 
 def eventually(condition):

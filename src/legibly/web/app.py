@@ -20,14 +20,17 @@ from starlette.staticfiles import StaticFiles
 from legibly import __version__
 from legibly.errors import LegiblyError
 from legibly.files.formats import FORMATS
+from legibly.files.lines import text_of
 from legibly.files.preview import preview
 from legibly.network import Model
+from legibly.restore import Progress
 from legibly.web.archive import zipped
 from legibly.web.arguments import redo_options, upload_arguments, wait_seconds
 from legibly.web.guard import Guard
 from legibly.web.job import Job
 from legibly.web.limits import Limits
 from legibly.web.queue import Queue
+from legibly.web.text import read_lines
 
 mimetypes.add_type("text/javascript", ".js")  # Windows may say text/plain, which no browser runs
 
@@ -36,7 +39,7 @@ def create_app(model: Model, limits: Limits, token: str | None) -> Starlette:
     @asynccontextmanager
     async def lifespan(app: Starlette) -> AsyncIterator[dict[str, object]]:
         with closing(Queue(model, limits)) as queue:
-            yield {"queue": queue, "drawing": asyncio.Lock()}
+            yield {"queue": queue, "drawing": asyncio.Lock(), "reading": asyncio.Lock()}
 
     routes = [
         Route("/about", about),
@@ -47,6 +50,7 @@ def create_app(model: Model, limits: Limits, token: str | None) -> Starlette:
         Route("/jobs/{id}/redo", redo, methods=["POST"]),
         Route("/jobs/{id}/keep", keep, methods=["POST"]),
         Route("/jobs/{id}/result", result),
+        Route("/jobs/{id}/text/{page:int}", text),
         Route("/jobs/{id}/{side}/{page:int}", picture),
         Route("/archive", archive),
         Mount("/", StaticFiles(packages=[("legibly.web", "static")], html=True)),
@@ -122,6 +126,30 @@ async def picture(request: Request) -> Response:
     return Response(shown.jpeg, media_type="image/jpeg", headers={"Legibly-Page-Size": size})
 
 
+async def text(request: Request) -> Response:
+    job, number = _done(request, request.path_params["id"]), request.path_params["page"]
+    if not (job.result and 1 <= number <= job.pages_done):
+        raise HTTPException(404, f"{job.name} has no such page.")
+    if job.options.searchable:
+        raise HTTPException(409, f"The text of {job.name} is in its searchable PDF.")
+    if number not in job.lines:
+        listener = asyncio.create_task(_hung_up(request))
+        page, progress = (
+            job.result.pages[number - 1],
+            Progress(cancelled=lambda: listener.done() or job.cancelled),
+        )
+        try:
+            async with request.state.reading:  # a lock of its own, so that no picture waits for it
+                progress.check()
+                job.lines[number] = await run_in_threadpool(
+                    read_lines, job, page, request.state.queue.model, progress
+                )
+        finally:
+            listener.cancel()
+    lines = job.lines[number]
+    return JSONResponse({"text": text_of(lines), "lines": [asdict(line) for line in lines]})
+
+
 async def archive(request: Request) -> Response:
     jobs = [_done(request, id) for id in dict.fromkeys(request.query_params.getlist("job"))]
     if not jobs:
@@ -137,15 +165,15 @@ async def _upload(request: Request) -> Job:
 
 async def _until_finished(request: Request, job: Job, seconds: float | None) -> None:
     """Or until the time is up, the job is cancelled or the caller hangs up."""
-
-    async def hung_up() -> None:
-        while (await request.receive())["type"] != "http.disconnect":
-            pass
-
-    listener = asyncio.create_task(hung_up())
+    listener = asyncio.create_task(_hung_up(request))
     either: list[asyncio.Future[Any]] = [job.future, listener]
     await asyncio.wait(either, timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
     listener.cancel()
+
+
+async def _hung_up(request: Request) -> None:
+    while (await request.receive())["type"] != "http.disconnect":
+        pass
 
 
 def _accepted(job: Job) -> Response:

@@ -14,7 +14,7 @@ from legibly.restore import Settings
 from legibly.web.job import Job
 from legibly.web.names import shown_name
 
-_OPTIONS = ("clean", "guess", "region", "pages", "void_signatures", "token")
+_OPTIONS = ("clean", "guess", "region", "pages", "searchable", "void_signatures", "token")
 _SWITCH = {"": True, "1": True, "true": True, "0": False, "false": False}
 
 
@@ -54,6 +54,7 @@ def _options(request: Request, parameters: tuple[str, ...]) -> Options:
         # Not in the address, which proxies log. Starlette decodes a header's bytes as Latin-1.
         password=unquote(request.headers.get("legibly-password", "").encode("latin-1")),
         void_signatures=switch("void_signatures"),
+        searchable=switch("searchable"),
     )
 
 

@@ -7,19 +7,20 @@ import secrets
 import shutil
 import tempfile
 import time
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from legibly import jobs
 from legibly.errors import EncryptedError, LegiblyError, SignedError
 from legibly.files import formats
+from legibly.files.lines import Line
 from legibly.network import Model
 from legibly.web.file_warnings import collect_warnings
 from legibly.web.names import result_name
 
 log = logging.getLogger(__name__)
 
+_PAGE_FIELDS = "page", "verdict", "reason", "unreliable"
 _NEEDS = {EncryptedError: "password", SignedError: "void_signatures"}  # the option that overcomes each
 
 
@@ -31,11 +32,14 @@ class Job:
         self.name, self.options, self.batch = name, options, batch
         self.folder = Path(tempfile.mkdtemp(prefix="legibly-"))  # closed to other users
         self.input, self.output = self.folder / "input", self.folder / "output"
+        if options.searchable:  # the name sets the format
+            self.output = self.output.with_suffix(".pdf")
         self.state = "waiting"
         self.cancelled = False
         self.pages_done = 0
         self.page_count: int | None = None
         self.progress = 0.0
+        self.lines: dict[int, tuple[Line, ...]] = {}  # of each page that has been read
         self.warnings: list[str] = []
         self.result: jobs.FileResult | None = None
         self.result_name = ""
@@ -100,7 +104,7 @@ class Job:
             return status
         status["expires_in"] = self._expires and round(self._expires - time.monotonic(), 1)
         if not self.result.error:
-            pages = [asdict(page) for page in self.result.pages]
+            pages = [{field: vars(page)[field] for field in _PAGE_FIELDS} for page in self.result.pages]
             status |= {"verdict": self.result.verdict, "pages": pages, "result": self.result_name}
             return status | {"warnings": self.warnings}
         message = re.sub(r" Pass --[a-z-]+\.$", "", str(self.result.error))

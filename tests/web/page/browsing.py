@@ -11,8 +11,6 @@ playwright = pytest.importorskip("playwright.sync_api")
 expect = playwright.expect
 expect.set_options(timeout=PATIENCE * 1000)
 
-in_firefox_too = pytest.mark.parametrize("browser_name", ["chromium", "firefox"])
-
 PASSWORD = "ключ"
 
 

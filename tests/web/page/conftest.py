@@ -1,12 +1,9 @@
-"""Real browsers, as the system has them."""
+"""The system's Chromium, on a page of a server with the fake network."""
 
 import shutil
-from functools import cache
 from urllib.parse import urlsplit
 
 import pytest
-
-from legibly.jobs import batch
 
 CHROMIUM_FLAGS = [
     "--disable-gpu",
@@ -19,37 +16,18 @@ CHROMIUM_FLAGS = [
 
 
 @pytest.fixture(scope="session")
-def launch():
-    """Gives the browser of a name. Each starts once."""
+def browser():
     playwright = pytest.importorskip("playwright.sync_api")
-
-    def find(*programs):
-        return next(filter(None, map(shutil.which, programs)), None) or pytest.skip(f"needs {programs[0]}")
-
-    @cache
-    def browser(name):
-        if name == "chromium":
-            program = find("chromium", "chromium-browser")
-            return driver.chromium.launch(executable_path=program, args=CHROMIUM_FLAGS)
-        # This channel speaks WebDriver BiDi, so it needs no Firefox of Playwright's own.
-        program, offline = find("firefox-esr", "firefox"), {"network.dns.disabled": True}
-        return driver.firefox.launch(
-            channel="moz-firefox", executable_path=program, firefox_user_prefs=offline
-        )
-
+    if not (program := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("needs chromium")
     with playwright.sync_playwright() as driver:
-        yield browser
+        yield driver.chromium.launch(executable_path=program, args=CHROMIUM_FLAGS)
 
 
 @pytest.fixture
-def browser_name():
-    return "chromium"
-
-
-@pytest.fixture
-def visit(launch, browser_name, serve):
+def visit(browser, serve):
     """Open a server's page in a new profile. It must raise no error, break no policy and ask no other host."""
-    browser, faults, contexts = launch(browser_name), [], []
+    faults, contexts = [], []
 
     def open_page(size=(1100, 700), touch=False, client=None, **limits):
         client = client or serve(**limits)
@@ -73,11 +51,3 @@ def visit(launch, browser_name, serve):
     for context in contexts:
         context.close()
     assert not faults
-
-
-@pytest.fixture
-def settings(restored, monkeypatch):
-    """The settings with which each page reached the fake network."""
-    seen, restore = [], batch.restore
-    monkeypatch.setattr(batch, "restore", lambda *given: seen.append(given[2]) or restore(*given))
-    return seen

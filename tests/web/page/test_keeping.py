@@ -13,7 +13,6 @@ from tests.web.page.browsing import (
     downloaded,
     encrypted,
     expect,
-    in_firefox_too,
     pick,
     ready,
     return_to_tab,
@@ -23,7 +22,6 @@ from tests.web.page.browsing import (
 from tests.web.serving import encoded, eventually
 
 
-@in_firefox_too
 def test_the_list_and_options_are_back_after_a_reload_and_in_a_new_tab(visit, settings, tmp_path):
     page = visit()
     page.check("#clean")

@@ -10,7 +10,6 @@ from tests.web.page.browsing import (
     downloaded,
     encrypted,
     expect,
-    in_firefox_too,
     payloads,
     pick,
     place,
@@ -65,7 +64,6 @@ def test_everything_works_by_keyboard(visit):
     expect(page.locator("#viewer")).to_be_hidden()
 
 
-@in_firefox_too
 def test_the_focus_follows_a_mistyped_password_and_an_opened_file(visit, tmp_path):
     page = visit()
     pick(page, {"a.pdf": encrypted(tmp_path)})

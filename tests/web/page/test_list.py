@@ -13,7 +13,6 @@ from tests.web.page.browsing import (
     downloaded,
     encrypted,
     expect,
-    in_firefox_too,
     pick,
     ready,
     states,
@@ -30,7 +29,6 @@ HAND_OVER = """([kind, bytes]) => {
 }"""
 
 
-@in_firefox_too
 def test_files_are_picked_dropped_and_pasted_and_come_back(visit):
     page, name = visit(), "<img src=x onerror=console.log(1)>.png"
     pick(page, {name: encoded(), "notes.png": b"words"})
@@ -91,7 +89,6 @@ def test_a_photo_shows_its_progress_and_cancelling_it_starts_the_next(visit, mon
         ended.set()
 
 
-@in_firefox_too
 def test_a_double_click_removes_one_row_and_that_can_be_undone(visit, storage):
     page = visit()
     pick(page, dict.fromkeys(["a.png", "b.png", "c.png"], encoded()))

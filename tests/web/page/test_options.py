@@ -11,7 +11,6 @@ from tests.web.page.browsing import (
     downloaded,
     drag,
     expect,
-    in_firefox_too,
     pick,
     place,
     shown,
@@ -31,7 +30,6 @@ def hopeless(restored, monkeypatch):
     monkeypatch.setattr(batch, "restore", restore)
 
 
-@in_firefox_too
 def test_an_option_beside_the_result_applies_to_that_file(visit, settings, storage):
     page = visit()
     pick(page, {"a.png": encoded(), "b.png": encoded()})
@@ -115,7 +113,6 @@ def test_a_guess_is_labelled_tinted_and_named_as_one(visit, hopeless):
     assert downloaded(page, page.locator("#download").click)[0] == "a.guess.legibly.png"
 
 
-@in_firefox_too
 def test_a_dragged_box_is_restored(visit, settings):
     page = visit()
     pick(page, {"a.png": encoded()})

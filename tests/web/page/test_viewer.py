@@ -15,7 +15,6 @@ from tests.web.page.browsing import (
     button,
     drag,
     expect,
-    in_firefox_too,
     pick,
     place,
     shown,
@@ -24,7 +23,6 @@ from tests.web.page.browsing import (
 from tests.web.serving import encoded, eventually, pixels
 
 
-@in_firefox_too
 def test_the_slider_reveals_and_both_sides_move_together(visit):
     page = visit()
     pick(page, {"a.png": encoded()})
@@ -67,7 +65,6 @@ def test_unreliable_regions_are_outlined_where_they_are(visit, monkeypatch):
         np.testing.assert_allclose(place(page, "#boxes div"), expected, atol=1)
 
 
-@in_firefox_too
 def test_zooming_near_an_edge_keeps_the_word_under_the_pointer(visit):
     page = visit()
     pick(page, {"tall.png": encoded(text_page(size=(96, 160)))})
@@ -83,7 +80,6 @@ def test_zooming_near_an_edge_keeps_the_word_under_the_pointer(visit):
     np.testing.assert_allclose(zoomed[:2] + zoomed[2:] * (pointer - fitted[:2]) / fitted[2:], pointer, atol=1)
 
 
-@in_firefox_too
 def test_the_dividers_line_is_dragged_and_the_next_file_has_it_in_the_middle(visit):
     page = visit()
     pick(page, {"a.png": encoded(), "b.png": encoded()})

@@ -3,8 +3,8 @@
 import { toast } from "./toast.js";
 import { checkAll } from "./uploads.js";
 
-export function saveFrom(address) {
-  Object.assign(document.createElement("a"), { href: address, download: "" }).click();
+export function saveFrom(address, name = "") {
+  Object.assign(document.createElement("a"), { href: address, download: name }).click();
 }
 
 // Make `link` download its address only if the results of `getUploads()` are all still there.

@@ -17,6 +17,7 @@ export class Stage {
     new ResizeObserver(() => this.#place()).observe(element);
     element.onpointerdown = (event) => {
       if (event.target.matches("input") || event.button) return;
+      if (event.pointerType === "mouse") getSelection().removeAllRanges();
       element.setPointerCapture(event.pointerId);
       this.#pointers.set(event.pointerId, this.#point(event));
     };

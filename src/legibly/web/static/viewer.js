@@ -1,6 +1,7 @@
 // The open file, page by page.
 
 import { isGone } from "./api.js";
+import "./copy.js";
 import { nudgeDivider, placeDivider, placeDividerAt } from "./divider.js";
 import { $, writeName, writeText } from "./dom.js";
 import { checkBeforeDownload } from "./download.js";
@@ -8,8 +9,10 @@ import { showFinding } from "./finding.js";
 import { showOptions } from "./options.js";
 import { loadPictures } from "./pictures.js";
 import { onRegion, setChoosing } from "./region.js";
+import { offerSearchable } from "./searchable.js";
 import { Stage } from "./stage.js";
 import { describe } from "./status.js";
+import { clearText, showText } from "./text.js";
 import { LABELS, verdictOf } from "./verdicts.js";
 
 const stage = new Stage($("stage"));
@@ -30,6 +33,7 @@ export function show(upload) {
   if (!upload) return showOptions(null);
   writeName($("title"), upload.name);
   $("pages").replaceChildren();
+  offerSearchable(upload);
   setChoosing(false);
   placeDivider();
   stage.fit();
@@ -64,6 +68,7 @@ async function showPage() {
   $("next").setAttribute("aria-disabled", page.page === job.pages.length);
   $("notice").textContent = "Loading…";
   pageSize = null;
+  clearText();
   showFinding(job, page, null);
   try {
     const pictures = await loadPictures(job, page.page, signal);
@@ -71,6 +76,7 @@ async function showPage() {
     showFinding(job, page, pictures);
     stage.show($("before").naturalWidth, $("before").naturalHeight);
     $("notice").textContent = "";
+    showText(job, page.page, pageSize, signal);
   } catch (error) {
     if (signal.aborted) return;
     $("notice").textContent = error.message;

@@ -1,0 +1,39 @@
+"""The text of one page of a finished job.
+
+It is read from the result when someone asks, so that the picture never waits for it and is not restored twice.
+"""
+
+from dataclasses import replace
+
+from legibly.files.document import Scan, Unexamined
+from legibly.files.lines import Line
+from legibly.files.opening import decoding, open_document
+from legibly.jobs import PageResult
+from legibly.jobs.page_text import read_page, sources_of
+from legibly.network import Model
+from legibly.restore import Progress, Result, Settings, Verdict, restore, restorer_for
+from legibly.web.job import Job
+
+# The text is found everywhere whatever the regions are, and this one leaves nothing to restore.
+_ONLY_FIND_TEXT = Settings(regions=((0, 0, 1, 1),))
+
+
+def read_lines(job: Job, page: PageResult, model: Model, progress: Progress) -> tuple[Line, ...]:
+    """The page's lines, in reading order. A page whose blur nobody has judged has none."""
+    assert page.page
+    if page.verdict is Verdict.FAILED or not any(page.page in each for each in job.options.page_ranges()):
+        return ()
+    with open_document(job.output, job.options.password, job.name) as document, decoding(job.name):
+        try:
+            scans, unexamined = document.scans(page.page - 1), None
+        except Unexamined as reason:
+            scans, unexamined = [], reason
+        sources = sources_of(document, page.page - 1, unexamined)
+    restored = [(scan, _as_result(scan, page, model, progress)) for scan in scans]
+    return read_page(restored, sources, job.options.settings.regions, progress).lines
+
+
+def _as_result(scan: Scan, page: PageResult, model: Model, progress: Progress) -> Result:
+    """A restored scan with its unreliable boxes, and the map that tells text from the grain of a desk."""
+    found = restore(scan.pixels, restorer_for(model), _ONLY_FIND_TEXT, progress, scan.pixel_aspect)
+    return replace(found, image=scan.pixels, unreliable=tuple(map(scan.in_pixels, page.unreliable)))
