@@ -1,6 +1,6 @@
 """The text of one page of a finished job.
 
-It is read from the result when someone asks, so that the picture never waits for it and is not restored twice.
+It is read from the result on request, so the picture never waits for it and is not restored twice.
 """
 
 from dataclasses import replace

@@ -26,7 +26,7 @@ def browser():
 
 @pytest.fixture
 def visit(browser, serve):
-    """Open a server's page in a new profile. It must raise no error, break no policy and ask no other host."""
+    """Open the page in a new profile. It must raise no error, break no policy and ask no other host."""
     faults, contexts = [], []
 
     def open_page(size=(1100, 700), touch=False, client=None, **limits):

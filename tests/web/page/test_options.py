@@ -82,6 +82,18 @@ def test_a_result_stays_when_its_redo_is_cancelled_or_fails(visit, gate, monkeyp
     assert downloaded(page, page.locator("#download").click)[0] == "a.legibly.png"
 
 
+def test_a_result_stays_when_its_redo_is_cancelled_elsewhere(visit, client, gate):
+    page = visit(client=client)
+    gate.let_through(1)
+    pick(page, {"a.png": encoded()})
+    shown(page, "Restored")
+    with page.expect_response(lambda response: response.status == 202) as redo:
+        page.check("#clean")
+    client.ask("DELETE", redo.value.headers["location"])
+    states(page, "Restored")
+    assert downloaded(page, page.locator("#download").click)[0] == "a.legibly.png"
+
+
 def test_a_hopeless_page_is_said_to_be_unchanged_and_the_guess_is_one_click(visit, hopeless):
     page = visit()
     pick(page, {"a.png": encoded()})

@@ -27,6 +27,7 @@ def test_the_slider_reveals_and_both_sides_move_together(visit):
     page = visit()
     pick(page, {"a.png": encoded()})
     shown(page, "Restored")
+    page.click("#select-text")  # or a drag on a word would select it
     x, y, width, height = fitted = place(page)
     spot = {"x": x + width / 6, "y": y + height / 8, "width": 1, "height": 1}  # in the fake network's mark
     assert pixels(page.screenshot(clip=spot))[0, 0, 0] > 200

@@ -14,7 +14,8 @@ export const isGone = (error) => [401, 404].includes(error.response?.status);
 // One attempt. An error without a `response` means that the server was not reached.
 export async function request(path, options) {
   const response = await fetch(path, options).catch(() => null);
-  if (!response || PROXY_FAILURES.includes(response.status)) throw new Error("Legibly does not answer. Is it still running?");
+  if (!response || PROXY_FAILURES.includes(response.status))
+    throw new Error("Legibly does not answer. Is it still running?");
   if (!response.ok) throw Object.assign(new Error(await response.text()), { response });
   return response;
 }
@@ -23,7 +24,7 @@ export const json = async (path, options) => (await request(path, options)).json
 
 // The result of `ask()`, however long the connection is down or the server's queue is full.
 export async function patiently(ask, signal) {
-  for (let attempts = 0; ; ) {
+  for (let attempts = 0; ;) {
     signal?.throwIfAborted();
     try {
       return await ask();
@@ -39,7 +40,11 @@ export async function patiently(ask, signal) {
 
 // Wait until the server answers, and say whether it was out of reach.
 export function reconnect() {
-  const answers = () => request("about").then(() => true, (error) => Boolean(error.response));
+  const answers = () =>
+    request("about").then(
+      () => true,
+      (error) => Boolean(error.response),
+    );
   reconnecting ??= (async () => {
     let down = false;
     while (!(await answers())) {

@@ -1,10 +1,8 @@
 // "Copy text" and "Copy image", for the open page.
 
 import { $ } from "./dom.js";
-import { pageText } from "./text.js";
+import { pageText, UNREADABLE } from "./text.js";
 import { toast } from "./toast.js";
-
-const UNREADABLE = "[unreadable]";
 
 // The clipboard takes a promise, and must get it during the click: the text may be seconds away.
 const write = (type, blob) => navigator.clipboard.write([new ClipboardItem({ [type]: blob })]);
@@ -28,11 +26,21 @@ $("copy-text").onclick = async () => {
   const wanted = pageText.then((text) => text || Promise.reject(new Error("No text was found on this page.")));
   const blob = wanted.then((text) => new Blob([text], { type: "text/plain" }));
   blob.catch(() => {});
-  const written = navigator.clipboard && write("text/plain", blob).then(() => true, () => false);
+  const written =
+    navigator.clipboard &&
+    write("text/plain", blob).then(
+      () => true,
+      () => false,
+    );
   try {
     const text = await wanted;
     if (!((await written) || copyByCommand(text))) toast("The text is ready. Click “Copy text” again.");
-    else toast(text.includes(UNREADABLE) ? `Copied the text, with ${UNREADABLE} for what cannot be trusted.` : "Copied the text.");
+    else
+      toast(
+        text.includes(UNREADABLE)
+          ? `Copied the text, with ${UNREADABLE} for what cannot be trusted.`
+          : "Copied the text.",
+      );
   } catch (error) {
     toast(error.name === "AbortError" ? "Nothing was copied: the page changed before it was read." : error.message);
   }
@@ -41,7 +49,10 @@ $("copy-text").onclick = async () => {
 $("copy-image").onclick = async () => {
   if (!pageText) return toast("The page is not shown yet.");
   const guessed = $("stage").classList.contains("guessed");
-  const canvas = Object.assign(document.createElement("canvas"), { width: $("after").naturalWidth, height: $("after").naturalHeight });
+  const canvas = Object.assign(document.createElement("canvas"), {
+    width: $("after").naturalWidth,
+    height: $("after").naturalHeight,
+  });
   try {
     canvas.getContext("2d").drawImage($("after"), 0, 0);
     await write("image/png", new Promise((resolve) => canvas.toBlob(resolve)));

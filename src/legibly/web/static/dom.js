@@ -9,7 +9,9 @@ export function writeName(element, name) {
   const characters = [...name];
   const parts = [characters.slice(0, -TAIL), characters.slice(-TAIL)];
   element.title = name;
-  element.replaceChildren(...parts.map((part) => Object.assign(document.createElement("span"), { textContent: part.join("") })));
+  element.replaceChildren(
+    ...parts.map((part) => Object.assign(document.createElement("span"), { textContent: part.join("") })),
+  );
 }
 
 // Screen readers repeat a live region whenever it is written to, even with the same words.

@@ -25,7 +25,8 @@ async function check() {
 
 function warn(seconds) {
   $("expiry").hidden = seconds > WARNING_SECONDS;
-  if (!$("expiry").hidden) writeText($("expiry-text"), `The results will be deleted in ${inMinutes(Math.ceil(seconds / 60))}.`);
+  if (!$("expiry").hidden)
+    writeText($("expiry-text"), `The results will be deleted in ${inMinutes(Math.ceil(seconds / 60))}.`);
   document.dispatchEvent(new Event("expirychange"));
 }
 

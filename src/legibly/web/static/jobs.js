@@ -10,17 +10,24 @@ save("batch", batch);
 export const isFinished = (job) => job.state === "done" || job.state === "failed";
 
 export async function sendFile(file, options, password, signal) {
-  if (file.size > about.upload_megabytes * 1e6) throw new Error(`It is larger than the limit of ${about.upload_megabytes} MB.`);
-  await file.slice(0, 1).arrayBuffer().catch(() => {
-    throw new Error("It cannot be read. If it is a folder, add the files in it.");
-  });
+  if (file.size > about.upload_megabytes * 1e6)
+    throw new Error(`It is larger than the limit of ${about.upload_megabytes} MB.`);
+  await file
+    .slice(0, 1)
+    .arrayBuffer()
+    .catch(() => {
+      throw new Error("It cannot be read. If it is a folder, add the files in it.");
+    });
   const path = `jobs?${query({ name: file.name, batch, ...options })}`;
   return patiently(() => json(path, { method: "POST", body: file, headers: headers(password), signal }), signal);
 }
 
 // The request itself is never aborted: its answer is the only way to learn the id, and so to cancel the job.
 export function redoJob(job, options, password, signal) {
-  return patiently(() => json(`jobs/${job.id}/redo?${query(options)}`, { method: "POST", headers: headers(password) }), signal);
+  return patiently(
+    () => json(`jobs/${job.id}/redo?${query(options)}`, { method: "POST", headers: headers(password) }),
+    signal,
+  );
 }
 
 // The job's last status. `onStatus` gets those before it.
@@ -35,7 +42,8 @@ export async function followJob({ id }, onStatus, signal) {
 }
 
 export function deleteJob(job) {
-  if (job) patiently(() => request(`jobs/${job.id}`, { method: "DELETE", keepalive: true })).catch(() => {}); // it expires in any case
+  // A failure is no harm, since the job expires in any case.
+  if (job) patiently(() => request(`jobs/${job.id}`, { method: "DELETE", keepalive: true })).catch(() => {});
 }
 
 // Whether a redo failed only because the server no longer has the upload.

@@ -37,7 +37,8 @@ const pointOf = (event) => [event.clientX, event.clientY];
 
 // The box with these two corners on the screen, within `area` and measured from its top left.
 function between(from, to, area) {
-  const edges = (axis, origin, length) => [from, to].map((point) => Math.min(Math.max(point[axis] - origin, 0), length)).sort((a, b) => a - b);
+  const edges = (axis, origin, length) =>
+    [from, to].map((point) => Math.min(Math.max(point[axis] - origin, 0), length)).sort((a, b) => a - b);
   const [[left, right], [top, bottom]] = [edges(0, area.left, area.width), edges(1, area.top, area.height)];
   return [left, top, right, bottom];
 }

@@ -72,7 +72,10 @@ export class Stage {
     this.#pan(to.map((end, axis) => (end - from[axis]) / this.#pointers.size));
     if (other) {
       const apart = (point) => Math.hypot(point[0] - other[0], point[1] - other[1]) || 1;
-      this.zoom(apart(to) / apart(from), to.map((end, axis) => (end + other[axis]) / 2));
+      this.zoom(
+        apart(to) / apart(from),
+        to.map((end, axis) => (end + other[axis]) / 2),
+      );
     }
   }
 

@@ -10,7 +10,8 @@ export function describe(upload) {
     case "sending":
       return "Sending…";
     case "running":
-      if (pending.page_count > 1) return `Page ${Math.min(pending.pages_done + 1, pending.page_count)} of ${pending.page_count}…`;
+      if (pending.page_count > 1)
+        return `Page ${Math.min(pending.pages_done + 1, pending.page_count)} of ${pending.page_count}…`;
       return `Deblurring… ${Math.floor(100 * progressOf(upload))}%`;
     case "done":
       return summary(job.pages, job.options);

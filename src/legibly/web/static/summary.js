@@ -17,7 +17,10 @@ function update() {
   writeText($("attention"), `${troubled} ${troubled === 1 ? "needs" : "need"} attention`);
   $("download-all").hidden = done.length < 2;
   $("download-all").href = `archive?${new URLSearchParams(done.map(({ result }) => ["job", result.id]))}`;
-  writeText($("download-all").lastChild, done.length < uploads.length ? `Download the ${done.length} finished` : `Download all ${done.length}`);
+  writeText(
+    $("download-all").lastChild,
+    done.length < uploads.length ? `Download the ${done.length} finished` : `Download all ${done.length}`,
+  );
 }
 
 subscribe(update);

@@ -3,8 +3,11 @@
 import { json, patiently } from "./api.js";
 import { $ } from "./dom.js";
 
+export const UNREADABLE = "[unreadable]";
 const MEASURING_SIZE = 100; // pixels
-const ruler = Object.assign(document.createElement("canvas").getContext("2d"), { font: `${MEASURING_SIZE}px sans-serif` });
+const ruler = Object.assign(document.createElement("canvas").getContext("2d"), {
+  font: `${MEASURING_SIZE}px sans-serif`,
+});
 
 // A promise of the page's text, or null while no page is shown.
 export let pageText = null;
@@ -20,11 +23,15 @@ export function showText(job, page, size, signal) {
   $("reading").hidden = false;
   pageText = patiently(() => json(`jobs/${job.id}/text/${page}`, { signal }), signal).then(({ text, lines }) => {
     signal.throwIfAborted();
-    $("text").replaceChildren(...lines.flatMap(({ words }) => [...words.map((word, index) => wordElement(word, words[index + 1], size)), document.createElement("br")]));
+    $("text").replaceChildren(...lines.flatMap((line) => lineElements(line, size)));
     return text;
   });
   // A failure is told when the text is wanted.
   pageText.catch(() => {}).then(() => signal.aborted || ($("reading").hidden = true));
+}
+
+function lineElements({ words }, size) {
+  return [...words.map((word, index) => wordElement(word, words[index + 1], size)), document.createElement("br")];
 }
 
 // Transparent, and stretched and turned to cover the word in the picture.
@@ -34,6 +41,7 @@ function wordElement({ text, corners: [topLeft, topRight, , bottomLeft] }, next,
   const naturalWidth = (ruler.measureText(text).width * fontSize) / MEASURING_SIZE;
   const element = document.createElement("span");
   element.textContent = next ? `${text} ` : text;
+  element.classList.toggle("unreadable", text === UNREADABLE);
   Object.assign(element.style, {
     left: `${(100 * topLeft[0]) / width}%`,
     top: `${(100 * topLeft[1]) / height}%`,

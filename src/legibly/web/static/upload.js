@@ -50,7 +50,7 @@ export class Upload {
 
   // Take up the jobs of an earlier visit or another tab.
   resume({ options, job, pending }) {
-    Object.assign(this, { options, job, pending });
+    Object.assign(this, { options, pending, job: job?.id === this.job?.id ? this.job : job });
     this.#run("waiting", async (signal) => {
       if (job) this.job = { ...(await followJob(job, () => {}, signal)), options: job.options };
       if (pending) await this.#follow(signal);
@@ -102,8 +102,10 @@ export class Upload {
     try {
       await work(signal);
     } catch (error) {
+      // If only a redo is gone, cancelled from another tab, the earlier result is still good.
+      const lost = isGone(error) && !(this.result && (await this.check().catch(() => true)));
       if (signal.aborted) return;
-      if (isGone(error)) return this.#lose(error);
+      if (lost) return this.#lose(error);
       deleteJob(this.pending);
       this.#fallBack("failed", error.message);
     }

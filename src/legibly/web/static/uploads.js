@@ -44,7 +44,10 @@ export function takeOut(removed) {
 export const checkAll = () => Promise.all(uploads.map((upload) => upload.check()));
 
 export function restore() {
-  keys().filter((key) => key.startsWith(PREFIX)).sort().forEach(takeUp);
+  keys()
+    .filter((key) => key.startsWith(PREFIX))
+    .sort()
+    .forEach(takeUp);
   onChangeInOtherTab((key) => key.startsWith(PREFIX) && takeUp(key));
 }
 
@@ -68,15 +71,19 @@ async function followRemoval(upload) {
 function onChange(upload, before) {
   remember(upload);
   for (const listener of listeners) listener(upload, before);
-  // Starting changes a state, which brings us here again for the next one.
-  if (uploads.filter(({ busy }) => busy).length < AT_ONCE) uploads.find(({ state }) => state === "held")?.start();
+  // One upload at a time, or a small file would overtake a large one.
+  const busy = uploads.filter((each) => each.busy);
+  if (busy.length < AT_ONCE && !busy.some(({ state }) => state === "sending"))
+    uploads.find(({ state }) => state === "held")?.start();
 }
 
 // Names, options and ids, and never a password or a file's contents.
 function remember(upload) {
   const { key, name, options, job, pending, state } = upload;
   const kept = uploads.includes(upload) && state !== "gone";
-  const record = kept ? { name, options, job: job && { id: job.id, options: job.options }, pending: pending && { id: pending.id } } : null;
+  const record = kept
+    ? { name, options, job: job && { id: job.id, options: job.options }, pending: pending && { id: pending.id } }
+    : null;
   if (saved.get(upload) === JSON.stringify(record)) return;
   saved.set(upload, JSON.stringify(record));
   save(key, record);
