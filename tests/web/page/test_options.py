@@ -109,6 +109,18 @@ def test_a_hopeless_page_is_said_to_be_unchanged_and_the_guess_is_one_click(visi
     states(page, "Guessed", "Unreliable")  # the click was for that file alone
 
 
+def test_a_hopeless_page_with_a_sliver_redrawn_is_not_shown_as_two_halves(visit, monkeypatch):
+    def restore(image, *_):
+        reason = "all of the text is too blurred to trust"
+        return Result(marked(image), Verdict.UNRELIABLE, True, ((0, 16, 96, 64),), reason)
+
+    monkeypatch.setattr(batch, "restore", restore)
+    page = visit()
+    pick(page, {"a.png": encoded()})
+    expect(page.locator("#meaning")).to_contain_text("The page was left almost unchanged.")
+    expect(page.locator("#divider")).to_be_hidden()
+
+
 def test_a_guess_is_labelled_tinted_and_named_as_one(visit, hopeless):
     page = visit()
     page.check("#guess")

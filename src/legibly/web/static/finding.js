@@ -1,7 +1,7 @@
 // Saying and marking what became of the open page.
 
 import { $, boxElement, writeText } from "./dom.js";
-import { LABELS, meaning, verdictOf } from "./verdicts.js";
+import { isHopeless, LABELS, meaning, verdictOf } from "./verdicts.js";
 
 // `pictures` is null while they load.
 export function showFinding(job, page, pictures) {
@@ -16,7 +16,7 @@ export function showFinding(job, page, pictures) {
   $("whole-file").hidden = !options.regions?.length;
   $("warnings").textContent = job.warnings.join(" ");
 
-  $("stage").classList.toggle("unchanged", unchanged);
+  $("stage").classList.toggle("unchanged", unchanged || isHopeless(page, options));
   $("stage").classList.toggle("guessed", verdict === "guess");
   const regions = Number(options.pages ?? page.page) === page.page ? (options.regions ?? []) : [];
   $("boxes").replaceChildren(...(size ? page.unreliable.map((box) => boxElement(box, size)) : []));

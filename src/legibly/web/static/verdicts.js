@@ -22,6 +22,9 @@ export function summary(pages, options) {
   return `${pages.length} pages: ${counts.map((pair) => pair.join(" ")).join(", ")}`;
 }
 
+// Even where all of the text is beyond trust, slivers beside it may be redrawn. They are nothing to compare.
+export const isHopeless = (page, { guess, clean }) => page.reason.startsWith("all of the text") && !guess && !clean;
+
 // What the verdict means for this page. `unchanged` says that before and after are the same picture.
 export function meaning(page, options, unchanged) {
   const reason = page.reason.replace(/\.$/, "");
@@ -32,7 +35,9 @@ export function meaning(page, options, unchanged) {
     case "sharp":
       return "There was nothing to restore.";
     case "unreliable":
-      return doubt + (unchanged ? "The page was left unchanged." : "What is outlined was not restored.");
+      if (unchanged) return `${doubt}The page was left unchanged.`;
+      if (isHopeless(page, options)) return `${doubt}The page was left almost unchanged.`;
+      return `${doubt}What is outlined was not restored.`;
     case "guess":
       return "What is tinted is a guess, and may show words that were never there.";
     default:
