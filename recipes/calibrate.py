@@ -3,7 +3,7 @@
     python -m recipes.calibrate [PAGES] [MODEL]
 
 Tables of random amounts are generated, damaged and restored, and tesseract reads them. Only pages
-that it reads perfectly when they are sharp are counted. The thresholds in `judge` are chosen from this.
+that it reads perfectly when they are sharp are counted. `restore/thresholds.py` rests on this.
 """
 
 import re
@@ -19,8 +19,7 @@ import legibly
 from legibly.data import Blurs, Damage, generate_page
 from legibly.data.damage import MARGIN, damage
 from legibly.data.pages.fonts import built_in_fonts
-from legibly.network import Model
-from legibly.restore import Settings, Verdict, restore
+from legibly.restore import PageRestorer, Settings, Verdict, restore, restorer_for
 from legibly.training import ocr
 
 SEEDS = 1 << 30  # far from those of any dataset
@@ -48,8 +47,8 @@ def wrong_digits(pixels: np.ndarray, truth: str) -> int:
     return min(counts)
 
 
-def trial(model: Model, seed: int) -> Trial | None:
-    """The verdict, the doubt, and the numbers of wrong digits and of all."""
+def trial(restorer: PageRestorer, seed: int) -> Trial | None:
+    """The verdict, the highest doubt, and the numbers of wrong digits and of all."""
     rng, fonts = np.random.default_rng(seed), built_in_fonts()
     page = generate_page(seed, "digits", (384, 384), rng.uniform(14, 28), fonts[rng.integers(len(fonts))])
     truth = digits(page.text)
@@ -57,8 +56,8 @@ def trial(model: Model, seed: int) -> Trial | None:
         return None
     sharp = torch.from_numpy(np.pad(page.pixels, MARGIN, "edge") / np.float32(255))
     damaged = damage(sharp[None, ..., None], rng, DAMAGE).damaged[0, ..., 0].numpy()
-    result = restore((damaged * 255).round().astype(np.uint8), model, Settings(guess=True))
-    return result.verdict, result.doubt, wrong_digits(result.image, truth), len(truth)
+    result = restore((damaged * 255).round().astype(np.uint8), restorer, Settings(guess=True))
+    return result.verdict, float(result.doubt_map.max()), wrong_digits(result.image, truth), len(truth)
 
 
 def row(name: str, trials: list[Trial]) -> str:
@@ -67,10 +66,10 @@ def row(name: str, trials: list[Trial]) -> str:
 
 
 if __name__ == "__main__":
-    count, model = int(sys.argv[1]) if sys.argv[1:] else 200, legibly.load(*sys.argv[2:])
-    trials = list(filter(None, (trial(model, SEEDS + number) for number in range(count))))
+    count, restorer = int(sys.argv[1]) if sys.argv[1:] else 200, restorer_for(legibly.load(*sys.argv[2:]))
+    trials = list(filter(None, (trial(restorer, SEEDS + number) for number in range(count))))
     print("| | Pages | With a wrong digit | Digits wrong |\n|---|---|---|---|")
     for low, high in pairwise(DOUBTS):
         print(row(f"Doubt {low} to {high}", [each for each in trials if low <= each[1] < high]))
-    for verdict in Verdict.SHARP, Verdict.RESTORED, Verdict.UNRELIABLE:
+    for verdict in Verdict.SKIPPED, Verdict.SHARP, Verdict.RESTORED, Verdict.UNRELIABLE:
         print(row(f"`{verdict}`", [each for each in trials if each[0] is verdict]))

@@ -17,6 +17,7 @@ from legibly.restore.result import Result, Settings
 from legibly.restore.seed import find_seed
 from legibly.restore.text_blocks import TextBlock, blocks_in, blocks_of
 from legibly.restore.text_masks import text_mask
+from legibly.restore.touch_up import spare_faint_marks
 from legibly.restore.trust import check
 from legibly.restore.verdict import Verdict
 
@@ -64,7 +65,9 @@ class Restorer:
         seed = find_seed(deep, canvas.grey, block)  # its scale, even light, and a first kernel
         if seed is None:
             return
+        progress.report(0.15)
         answer = deblur_tiles(deep, quick, seed, progress.part(0.15, 0.85))  # a kernel for each tile
+        answer = spare_faint_marks(block, seed.page, answer)
         found_again = find_text(self.finder, answer.sharp, progress.part(0.85, 0.9))
         trust = check(block, seed.page, answer, found_again)
         canvas.note(block, seed.page, answer, trust)

@@ -24,31 +24,30 @@ def has_sure_text(found: TextMap, mask: Array | bool = True) -> bool:
 def blurred_mask(found: TextMap, text: Array, brightness: Array) -> Array:
     """Which of one sheet's `text` to work on. `brightness` is the mean of each cell.
 
-    That is each patch that is soft, and clearly blurred over at least a short word. If they make up most
-    of the text, the rest is tried as well, since a heading under the same blur looks much sharper.
+    If most of it is soft, all is tried, since a heading under the same blur looks much sharper.
+    Otherwise it takes at least a short word that is hard to read, with the soft text that joins it.
     """
-    relative = np.where(text & (found.blur > thresholds.LEAST_BLUR), found.blur / found.height, 0)
-    blurred = _patches(relative > thresholds.SOFT, relative > thresholds.BLURRED, found, letters=3)
-    blurred &= ~_shows_through(found, blurred, text, brightness)
-    return text if found.letters[blurred].sum() > found.letters[text].sum() / 2 else blurred
+    text = text & ~_shows_through(found, text, brightness)
+    soft = text & (found.blur > np.hypot(thresholds.SOFT_PIXELS, thresholds.SOFT * found.height))
+    if found.letters[soft].sum() > found.letters[text].sum() / 2:
+        return text
+    return _patches(soft, soft & (found.blur > thresholds.LEGIBLE * found.height), found, letters=3)
 
 
-def _shows_through(found: TextMap, blurred: Array, text: Array, brightness: Array) -> Array:
-    """The `blurred` patches that are on the back: far fainter and softer than a good part of the text."""
-    soft = blurred & (found.blur > thresholds.LEGIBLE * found.height)
+def _shows_through(found: TextMap, text: Array, brightness: Array) -> Array:
+    """Soft `text` that is far fainter than the sheet's legible text. It is on the back, or only a stain."""
+    relative = found.blur / found.height
+    soft = text & (relative > thresholds.LEGIBLE)
     front = text & ~soft & (found.blur < 0.6 * np.median(found.blur[soft])) if soft.any() else soft
-    if found.letters[front].sum() <= 0.2 * found.letters[soft].sum():
-        return np.zeros_like(blurred)
+    if front.sum() <= 0.2 * soft.sum():
+        return np.zeros_like(text)
     # Smoothed to the scale of whole lines, contrast depends on the ink, and little on a moderate blur.
     height = np.median(found.height[front]) / cells.CELL
-    contrast = cells.spread(
-        cv2.GaussianBlur(brightness, (0, 0), 0.2 * height), int(2 * height) + 2, text.shape
-    )
-    is_faint = soft & (contrast < thresholds.SHOW_THROUGH * contrast[front].mean())
-    is_faint &= found.blur < thresholds.AMBIGUOUS_BLURS[0] * found.height
-    labels, count = ndimage.label(blurred)
-    faint_cells, soft_cells = (np.bincount(labels[each], minlength=count + 1) for each in (is_faint, soft))
-    return (faint_cells > soft_cells / 2)[labels]
+    lines = cv2.GaussianBlur(brightness, (0, 0), 0.2 * height)
+    contrast = cells.spread(lines, int(2 * height) + 2, text.shape)
+    least = np.interp(relative, thresholds.AMBIGUOUS_BLURS, thresholds.SHOW_THROUGH) * contrast[front].mean()
+    inked = soft & (contrast > least) & ~cells.within(front, height + 1)
+    return soft & ~ndimage.binary_fill_holes(cells.within(inked, 2 * height))
 
 
 def _patches(weak: Array, strong: Array, found: TextMap, letters: float) -> Array:
