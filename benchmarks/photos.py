@@ -42,7 +42,7 @@ def words(text: str) -> Counter[str]:
 
 
 def words_missed(photo: Array, truth: dict) -> float:
-    """The share of the sheet's words that tesseract misses in a grey photo, once it is squared and evenly lit."""
+    """The share of the words that tesseract misses in a grey photo, once it is squared and evenly lit."""
     flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
     page = cv2.warpPerspective(photo, np.array(truth["homography"]), truth["size"], flags=flags)[
         30:-30, 30:-30

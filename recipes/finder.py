@@ -69,7 +69,7 @@ def loss_backward(y: Array, label: Array, p: Array) -> Array:
 
 
 def labels(batch: Scene) -> Array:
-    """Text counts at this level of the pyramid if its height is in `HEIGHTS`. Near them, either answer will do."""
+    """Text counts if its height is within `HEIGHTS`. Just outside them, either answer will do."""
     text, height, blur, sheet, unknown = (each.astype(np.float32) for each in batch[1:])
     low, high = HEIGHTS
     inside, near = (low <= height) & (height <= high), (low / 1.5 <= height) & (height <= high * 1.5)

@@ -1,5 +1,6 @@
 """Flat, sharp things that bear text: pages, receipts, notes, signs and screens, with where the text is."""
 
+import re
 import string
 from collections.abc import Iterable, Sequence
 from contextlib import closing
@@ -24,7 +25,7 @@ LABEL_STEP = 4  # pixels of an original for each value of its `heights`
 UNKNOWN = -1  # a picture in a PDF may hold text or not
 _PADDING = 0.3  # of the text's height, so that the lines of a paragraph join
 _PDF_DPI = 300
-_HANDS = "comic", "dkg", "breip", "humor", "dancing", "kristi", "kaushan", "rufscript", "steve", "delphine", "ecolier"  # fmt: skip
+_HANDS = re.compile("comic|dkg|breip|humor|dancing|kristi|kaushan|rufscript|steve|delphine|ecolier", re.I)
 
 
 @dataclass(frozen=True)
@@ -140,7 +141,7 @@ def till_receipt(rng: Generator, material: Material) -> Original:
 
 def _notes(rng: Generator, material: Material) -> Original:
     """Unsteady handwriting on plain, ruled or squared paper, part of which stays empty."""
-    hands = [font for font in material.fonts if font.path.name.lower().startswith(_HANDS)]
+    hands = [font for font in material.fonts if _HANDS.match(font.path.name)]
     pen = Pen(choose_font(rng, hands or material.fonts, "AZaz"), 20, int(rng.integers(150)))
     sheet, step = _sheet(rng, *rng.uniform(400, 700, 2)), pen.size * rng.uniform(1.1, 1.9)
     ruling, tone, words = rng.integers(3), int(rng.integers(120, 225)), sentences(sheet.rng)

@@ -12,6 +12,7 @@ import numpy as np
 from legibly.data.documents import Document
 from legibly.data.stack import Pixels
 from legibly.errors import InputError
+from legibly.files.hidden import is_hidden
 from legibly.files.images import IMAGE_SUFFIXES, read_grey
 from legibly.files.render import page_count, render_page
 
@@ -46,7 +47,8 @@ def find_files(source: Path, suffixes: Collection[str]) -> dict[str, Path]:
     return {
         name.as_posix(): source / name
         for name in names
-        if name.suffix.lower() in suffixes and not any(part.startswith(".") for part in name.parts)
+        if name.suffix.lower() in suffixes
+        and not any(is_hidden(source / part) for part in (name, *name.parents[:-1]))
     }
 
 

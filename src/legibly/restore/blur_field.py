@@ -68,7 +68,7 @@ def deblur_tiles(deep: Solver, quick: Solver | None, seed: Seed, progress: Progr
 
 
 class _BlurField:
-    """Tiles are solved in waves. Those of one wave are independent, so any number of threads gives one result."""
+    """Tiles are solved in waves of independent ones, so any number of threads gives the same result."""
 
     def __init__(self, deep: Solver, quick: Solver | None, seed: Seed) -> None:
         self._deep, self._quick, self._tiles = deep, quick, seed.tiles
@@ -116,7 +116,7 @@ class _BlurField:
         self._parents |= wave
 
     def search_where_lost(self) -> None:
-        """Where a handed-on kernel fails, the blur may be another one. Start afresh on the fullest such tile."""
+        """Where neighbours' kernels fail, the blur may differ. Search afresh on the tile with most text."""
         lost = [tile for tile in self._full_tiles() if self.solved[tile].doubt > thresholds.DOUBTFUL]
         fresh = [tile for tile in lost if tile not in self._searched]
         self._searched.update(fresh)

@@ -100,10 +100,12 @@ class Canvas:
             verdict, reason = Verdict.RESTORED if changed else Verdict.SHARP, ""
         else:
             verdict, reason = Verdict.SKIPPED, "no text was found"
-        text_map, doubt_map = (
-            cells.resized(each, cells.grid_shape(self._image.shape)) for each in (found.text, self._doubt)
-        )
+        text_map, doubt_map = self.on_own_grid(found.text), self.on_own_grid(self._doubt)
         return Result(self._image, verdict, changed, boxes, reason, text_map, doubt_map, tuple(self._kernels))
+
+    def on_own_grid(self, values: Array) -> Array:
+        """A map of the cells of `grey`, as one of the image's."""
+        return cells.resized(values, cells.grid_shape(self._image.shape))
 
     def _place(self, block: TextBlock) -> Box:
         """The block's box in the image."""

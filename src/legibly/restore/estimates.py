@@ -52,7 +52,7 @@ class Estimate:
             ink, paper = np.percentile(sharp[:, ::2, ::2], [1, 99]).tolist()
             middle = ink + 0.55 * (paper - ink)
             sharp = ((sharp - middle) * steepness + middle).clip(ink, paper)
-        blur = with_noise(blurred, self.sharp, fit_kernels(blurred, sharp, steps=100), is_exact=False)
+        blur = with_noise(blurred, self.sharp, fit_kernels(blurred, sharp, steps=60), is_exact=False)
         return blur if steepness > 1 else blur._replace(drift=fit_drift(blurred, self.sharp, blur.kernels))
 
 
@@ -78,7 +78,7 @@ class Solver:
     def refine(
         self, start: Estimate, rounds: int, enough: float = CERTAIN, least_gain: float = 0.02
     ) -> Estimate:
-        """Fit a kernel and ask again, until the relative doubt is low `enough` or falls by less than a share."""
+        """Fit a kernel and ask again, until the doubt is low `enough` or falls by under `least_gain`."""
         if start.contrast < LEAST_CONTRAST / 2:
             return start
         current, steepen = start, start.relative_doubt > RETRY_ABOVE

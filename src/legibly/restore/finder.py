@@ -123,7 +123,7 @@ def _read_level(finder: Model, grey: Array, progress: Progress) -> Array:
 
 
 def _decoded(output: Array, step: int) -> list[Array]:
-    """A level's probability of text, logit of sheet, and logarithms of height and blur in the image's pixels."""
+    """The probability of text, the logit of sheet, and the logarithms of height and blur at full size."""
     text, sheet, log_height, log_blur = np.moveaxis(output.clip(-12, 12), 2, 0)
     variance = (np.exp(2 * log_blur) - PIXEL_BLUR**2).clip(min=0.01)
     return [

@@ -38,7 +38,7 @@ class EvenPage:
 
 
 def even_light(grey: Array, block: TextBlock, scale: float, gamma: float = 1) -> EvenPage:
-    """Cut `block` from a whole image in 0..1, shrink it, raise it to `gamma` and divide by its illumination."""
+    """Cut `block` from an image in 0..1, shrink it, raise it to `gamma` and divide by its illumination."""
     pixels = cells.shrunk(grey[cells.in_pixels(block.area)], scale)
     grid = cells.shrunk_shape(pixels)
     text, allowed = (cells.resized_mask(mask, grid) for mask in (block.text, block.allowed))

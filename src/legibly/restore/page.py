@@ -24,6 +24,9 @@ class PageRestorer(Protocol):
     def digest(self) -> str:
         """The SHA-256 of every network that shapes a result, in hexadecimal."""
 
+    def text_map(self, image: Array, progress: Progress, pixel_aspect: float) -> Array | None:
+        """`Result.text_map`, without restoring anything."""
+
     def restore(
         self, image: Array, settings: Settings, progress: Progress, pixel_aspect: float
     ) -> Result: ...

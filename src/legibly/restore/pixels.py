@@ -28,7 +28,7 @@ def white(dtype: DTypeLike) -> int:
 
 
 def used_share(pixels: Array) -> float:
-    """White, as a share of the dtype's range. Scanners and cameras put 10, 12 or 14 bits into 16 as they are."""
+    """White, as a share of the dtype's range. Devices put 10, 12 or 14 bits into 16 unscaled."""
     if pixels.dtype != np.uint16:
         return 1
     return (2 ** max(int(pixels.max()).bit_length(), 8) - 1) / white(np.uint16)

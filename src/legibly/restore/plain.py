@@ -21,6 +21,9 @@ class PlainRestorer:
     def digest(self) -> str:
         return self.model.digest
 
+    def text_map(self, image: Array, progress: Progress, pixel_aspect: float) -> None:
+        return None
+
     def restore(self, image: Array, settings: Settings, progress: Progress, pixel_aspect: float) -> Result:
         progress.check()
         return Result(_apply(self.model, image), Verdict.RESTORED, changed=True)

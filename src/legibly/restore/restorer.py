@@ -51,6 +51,11 @@ class Restorer:
             self._restore_block(block, canvas, share)
         return canvas.result(found, text)
 
+    def text_map(self, image: Array, progress: Progress, pixel_aspect: float) -> Array:
+        """`Result.text_map`, without restoring anything."""
+        canvas = Canvas(image, pixel_aspect, Settings())
+        return canvas.on_own_grid(find_text(self.finder, canvas.grey, progress).text)
+
     def _plan(self, found: TextMap, text: Array, canvas: Canvas) -> list[TextBlock]:
         if canvas.regions:
             return list(blocks_in(found, canvas.regions))

@@ -1,5 +1,6 @@
 """A block's first kernel, found on its easiest tile, and the scale and tone curve at which that goes best."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,7 +13,7 @@ from legibly.restore.text_blocks import TextBlock
 from legibly.restore.tiles import Tile, cut_tiles
 
 CAMERA_GAMMA = 2.2
-_OTHER_SCALES = 1.45, 1 / 1.45  # under a long shake, the finder can be that far out in the height
+_HEIGHT_ERROR = 1.45  # under a long shake, the finder can be out by this factor
 _HARD_BLUR = 0.12  # over the text's height. Up to here, the tile with most text is the easiest
 
 
@@ -31,18 +32,26 @@ def find_seed(solver: Solver, grey: Array, block: TextBlock) -> Seed | None:
     best = _searched(solver, grey, block, block.scale)
     if best is None:
         return None
-    usual = block.height / thresholds.WORKING_HEIGHT
-    for scale, enough in (
-        (usual, thresholds.EASY),
-        *((usual * each, thresholds.RETRY_ABOVE) for each in _OTHER_SCALES),
-    ):
-        is_new = scale > 0.85 and not 1 / 1.2 < max(scale, 1) / block.scale < 1.2
-        if is_new and best.estimate.relative_doubt > enough:
-            best = _better(best, _searched(solver, grey, block, max(scale, 1)), thresholds.OTHER_SCALE_GAIN)
+    for scale, tried_above in _other_scales(block):
+        if best.estimate.relative_doubt > tried_above:
+            best = _better(best, _searched(solver, grey, block, scale), thresholds.OTHER_SCALE_GAIN)
     is_easy = best.page.scale == 1 and best.estimate.relative_doubt < thresholds.CONFIDENT
     if is_easy or best.estimate.blur is None or best.estimate.relative_doubt > thresholds.HOPELESS:
         return best
     return _better(best, _in_linear_light(solver, grey, block, best), thresholds.LINEAR_LIGHT_GAIN)
+
+
+def _other_scales(block: TextBlock) -> Iterator[tuple[float, float]]:
+    """Scales that differ from the block's own, each with the doubt above which it is worth a try."""
+    usual = block.height / thresholds.WORKING_HEIGHT
+    larger, smaller = usual * _HEIGHT_ERROR, usual / _HEIGHT_ERROR
+    for scale, doubt in (
+        (usual, thresholds.EASY),
+        (larger, thresholds.RETRY_ABOVE),
+        (smaller, thresholds.RETRY_ABOVE),
+    ):
+        if abs(np.log(max(scale, 1) / block.scale)) > np.log(1.2) and scale > 1 / 1.2:
+            yield max(scale, 1), doubt
 
 
 def _searched(solver: Solver, grey: Array, block: TextBlock, scale: float) -> Seed | None:
@@ -61,7 +70,7 @@ def _searched(solver: Solver, grey: Array, block: TextBlock, scale: float) -> Se
 
 
 def _in_linear_light(solver: Solver, grey: Array, block: TextBlock, seed: Seed) -> Seed:
-    """A lens blurs light before the camera's tone curve, so in a photo a kernel fits better without the curve."""
+    """A lens blurs light before the camera's tone curve, so a kernel fits a photo better without it."""
     page = replace(even_light(grey, block, seed.page.scale, CAMERA_GAMMA), marked=seed.page.marked)
     tiles = cut_tiles(page, block.height / page.scale)
     first = tiles[seed.tiles.index(seed.first)]

@@ -92,7 +92,7 @@ def blocks_in(found: TextMap, regions: Sequence[Box]) -> Iterator[TextBlock]:
 
 
 def _typical(found: TextMap, mask: Array) -> tuple[float, float]:
-    """The median height and blur in `mask`, weighted so that a few large letters do not outvote many small ones."""
+    """The median height and blur in `mask`, weighted so that a few large letters count less."""
     weights = 1 / found.height[mask]
     height, blur = (
         np.quantile(each[mask], 0.5, weights=weights, method="inverted_cdf")

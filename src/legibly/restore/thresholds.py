@@ -1,34 +1,51 @@
-"""Every threshold that decides what happens to a page, with the measurement that set it."""
+"""The thresholds that decide what happens to a page, each with the measurement that set it.
 
-TEXT = 0.4
-LIKELY_TEXT = 0.6
-SURE_TEXT = 0.75
-SOFT = 0.019
-SOFT_PIXELS = 0.55
+All were measured on simulated damage: scenes from `recipes.scenes`, photos from `benchmarks.photos`, and
+crops of the training PDFs. A blur is a kernel's standard deviation, and a height is a font's size.
+"""
 
-WORKING_HEIGHT = 22
-LEAST_SCALE = 1.25
-LARGEST_HEIGHT = 60
-LARGEST_BLUR = 3.5
-WORKING_BLUR = 1.2
+# The finder's probability of text. Of 109 scenes and 36 desks, 0.4 with 0.75 lost the text of 6 and saw
+# false text in 3. Raising the last to 0.85 lost 10 and spared none.
+TEXT = 0.4  # it may be text, if it lies near more
+LIKELY_TEXT = 0.6  # it is worth an attempt
+SURE_TEXT = 0.75  # it is reported if the attempt fails
 
-CERTAIN = 0.04
-EASY = 0.085
-CONFIDENT = 0.1
-RETRY_ABOVE = 0.14
-SHAKY = 0.165
-DOUBTFUL = 0.2
-
-LEAST_CONTRAST = 0.12
-SHARPER = 1.5
-STILL_BLURRED = 0.07
-LEGIBLE = 0.045
-OTHER_SCALE_GAIN = 0.2
-LINEAR_LIGHT_GAIN = 0.05
-HOPELESS = 0.25
-WORSE = 1.12
-QUICK_HANDICAP = 1.2
-SHOW_THROUGH = 0.35, 0.1
-AMBIGUOUS_BLURS = 0.15, 0.25
+# False text on desks mostly had a blur of 0.15 to 0.4 of its height, and a probability of sheet under 0.4.
+# Pages that were as blurred had over 0.9.
+AMBIGUOUS_BLURS = 0.15, 0.25  # over this range, text comes to count only on a sheet
 SURE_SHEET = 0.8
-INK = 0.4
+
+# Text is soft if its blur is above hypot(SOFT_PIXELS, SOFT × height). Photos in focus measured 0.015 to
+# 0.022 of the height, or about 0.6 pixels. A scan at 300 dpi, 2.5 pixels out of focus, measured 1.1 pixels.
+SOFT, SOFT_PIXELS = 0.019, 0.55
+LEGIBLE = 0.045  # of the height. OCR missed 8% of words at 0.027, 10% at 0.04, 13% at 0.05 and 27% at 0.06
+STILL_BLURRED = 0.07  # of the height, in an answer. Good answers measured under 0.025
+
+# Shares of the contrast of a sheet's text. The back of a sheet is simulated at up to 0.3.
+SHOW_THROUGH = 0.35, 0.1  # at each of AMBIGUOUS_BLURS, since blur takes contrast from true text too
+INK = 0.4  # what is fainter is not sharpened on a legible page
+
+# The scale. On photos, the answer matched the truth nearly as well at a height of 20 pixels as at 25, clearly
+# worse at 16, and the time goes with the square. Shrinking an easy crop by 1.4 cost 5 dB.
+WORKING_HEIGHT, WORKING_BLUR = 22, 1.2  # in pixels. Nothing is shrunk below either to save time
+LARGEST_HEIGHT, LARGEST_BLUR = 60, 3.5  # the ends of what the networks were trained on
+LEAST_SCALE = 1.25
+OTHER_SCALE_GAIN = 0.2  # in the doubt, which shrinking lowers by up to a fifth even as the answer gets worse
+LINEAR_LIGHT_GAIN = 0.05  # in the doubt. Photos gained 10% on average
+
+# Relative doubts. On 18 photos, this share of the words was misread at each, OCR's own slips included.
+WORD_ERRORS = (0.075, 0.02), (0.11, 0.05), (0.13, 0.085), (0.15, 0.17), (0.18, 0.28), (0.22, 0.47), (0.3, 0.7)
+CERTAIN = 0.04  # a search for the kernel stops here
+EASY = 0.085  # a better answer would change no word
+CONFIDENT = 0.1  # no other first kernel is tried
+RETRY_ABOVE = 0.14  # try other first kernels, scales and neighbours
+SHAKY = 0.165  # too much beside doubtful words, or on a poor page
+DOUBTFUL = 0.2  # too much, even in one word
+HOPELESS = 0.25  # no tone curve helps
+POOR_PAGE = 0.1  # the share of its words that are expected to be wrong
+
+WORSE = 1.12  # than its neighbour, in doubt. Refining every tile instead lowered the error by only 1%
+QUICK_HANDICAP = 1.2  # the quick network's doubt over the deep one's, with the same kernel: 1.24 on average
+
+LEAST_CONTRAST = 0.12  # of white. Below this there is no print to fit a kernel to, or to misread
+SHARPER = 1.5  # the gain in the power of the gradients that can just be seen

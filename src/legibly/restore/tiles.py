@@ -14,7 +14,7 @@ from legibly.restore.lighting import EvenPage
 
 _SIDE = 9  # in heights of the text: a few hundred letters
 _SIDES = 192, 352  # pixels
-MARGIN = 16  # pixels round a tile that the network also reads. It sees further, but to little effect
+_MARGIN = 16  # pixels round a tile that the network also reads. It sees further, but to little effect
 _FEATHER = 8  # pixels either side of a seam, over which two tiles are mixed
 
 
@@ -55,7 +55,7 @@ def cut_tiles(page: EvenPage, text_height: float) -> list[Tile]:
 def paste(canvas: Array, tile: Tile, values: Array) -> None:
     """Draw a tile's core from `values`, which cover its window. Paste the tiles in the order of `cut_tiles`.
 
-    It fades in over what lies above and to the left, and overshoots to give later tiles something to fade from.
+    It fades in over what lies above and to the left, and reaches on under the tiles that follow.
     """
     area, ramps = [], []
     for core, window in zip(tile.core, tile.window, strict=True):
@@ -77,8 +77,8 @@ def _spans(start: int, stop: int, side: float, size: int) -> list[tuple[slice, s
     """Along one axis of `size` pixels: equal cores from `start` to `stop`, each with its window."""
     count = max(round((stop - start) / side), 1)
     edges = np.linspace(start, stop, count + 1).round().astype(int).tolist()
-    length = min(-(-(max(np.diff(edges)) + 2 * MARGIN) // CELL) * CELL, size)
-    firsts = (int(np.clip(edge - MARGIN, 0, size - length)) for edge in edges)
+    length = min(-(-(max(np.diff(edges)) + 2 * _MARGIN) // CELL) * CELL, size)
+    firsts = (int(np.clip(edge - _MARGIN, 0, size - length)) for edge in edges)
     return [
         (slice(a, b), slice(first, first + length))
         for a, b, first in zip(edges, edges[1:], firsts, strict=False)

@@ -62,10 +62,15 @@ def check(block: TextBlock, page: EvenPage, answer: Deblurred, found_again: Text
 
 
 def _failed(doubt: Array, redrawn: Array) -> Array:
-    """Doubtful cells, and the shaky ones that join them."""
+    """Doubtful cells, and the shaky ones that join them. The worse a page is, the less it takes."""
     doubtful, shaky = (_opened(doubt > level) for level in (thresholds.DOUBTFUL, thresholds.SHAKY))
     if shaky.sum() > (redrawn | shaky).sum() / 2:  # then what seems right is mostly luck
         return doubt > thresholds.CONFIDENT
+    if (
+        redrawn.any()
+        and np.interp(doubt[redrawn], *np.transpose(thresholds.WORD_ERRORS)).mean() > thresholds.POOR_PAGE
+    ):
+        return shaky
     return ndimage.binary_propagation(doubtful, mask=shaky)
 
 
@@ -117,7 +122,7 @@ def _opened(mask: Array) -> Array:
 
 
 def _whole_words(mask: Array, answer: Deblurred, height: float) -> Array:
-    """`mask`, grown along the ink to the ends of the words that it touches, so that no number is cut in half."""
+    """`mask`, grown along the ink to the ends of the words that it touches, so no number is cut."""
     ink = LIT_PAPER - cv2.GaussianBlur(cells.shrunk(answer.sharp, 2), (0, 0), 0.06 * height)
     is_ink = ink > 0.3 * cells.highest(ink, int(height) | 1).clip(min=thresholds.LEAST_CONTRAST)
     seeds = is_ink & cells.resized_mask(mask, ink.shape)

@@ -3,19 +3,14 @@
 It is read from the result on request, so the picture never waits for it and is not restored twice.
 """
 
-from dataclasses import replace
-
 from legibly.files.document import Scan, Unexamined
 from legibly.files.lines import Line
 from legibly.files.opening import decoding, open_document
 from legibly.jobs import PageResult
 from legibly.jobs.page_text import read_page, sources_of
 from legibly.network import Model
-from legibly.restore import Progress, Result, Settings, Verdict, restore, restorer_for
+from legibly.restore import Progress, Result, Verdict, restorer_for
 from legibly.web.job import Job
-
-# The text is found everywhere whatever the regions are, and this one leaves nothing to restore.
-_ONLY_FIND_TEXT = Settings(regions=((0, 0, 1, 1),))
 
 
 def read_lines(job: Job, page: PageResult, model: Model, progress: Progress) -> tuple[Line, ...]:
@@ -35,5 +30,6 @@ def read_lines(job: Job, page: PageResult, model: Model, progress: Progress) -> 
 
 def _as_result(scan: Scan, page: PageResult, model: Model, progress: Progress) -> Result:
     """A restored scan with its unreliable boxes, and the map that tells text from the grain of a desk."""
-    found = restore(scan.pixels, restorer_for(model), _ONLY_FIND_TEXT, progress, scan.pixel_aspect)
-    return replace(found, image=scan.pixels, unreliable=tuple(map(scan.in_pixels, page.unreliable)))
+    text_map = restorer_for(model).text_map(scan.pixels, progress, scan.pixel_aspect)
+    boxes = tuple(map(scan.in_pixels, page.unreliable))
+    return Result(scan.pixels, page.verdict, changed=False, unreliable=boxes, text_map=text_map)
