@@ -78,7 +78,9 @@ def labels(batch: Scene) -> Array:
     rarity = (0.3 / (text * inside).mean(axis=(1, 2), keepdims=True).clip(0.03, 0.3)) ** 0.5
     sizes = np.log(height.clip(min=1) / TYPICAL_HEIGHT), np.log(blur)
     measured = text * near * rarity
-    weights = counts * (1 + (rarity - 1) * text * inside), np.ones_like(text), measured, measured
+    # Likewise one blurred word on a sharp page, which would be given its neighbours' blur.
+    unusual = 1 + 3 * (sizes[1] - sizes[1].mean(axis=(1, 2), keepdims=True)).clip(0, 1.5)
+    weights = counts * (1 + (rarity - 1) * text * inside), np.ones_like(text), measured, measured * unusual
     return np.stack([text * inside, sheet, *sizes, *weights], axis=3, dtype=np.float32)
 
 

@@ -8,8 +8,7 @@ from numpy.random import Generator
 
 from legibly.blocks.checks import Array
 from legibly.data import Blurs
-from legibly.data.blurs import gaussian, random_kernel
-from legibly.restore.deconvolution import spread
+from legibly.data.blurs import gaussian, random_kernel, shake, spread
 
 _SHAPES = Blurs(gaussian=0.22, defocus=0.33, straight_shake=0.12, curved_shake=0.18, defocused_shake=0.15)
 _SHAPES = replace(_SHAPES, in_focus=0, sigma=(2, 3), truncated=0.2, radius=(4, 7), span=(12, 27))
@@ -20,6 +19,9 @@ def blurred(rng: Generator, image: Array, sigma: float) -> tuple[Array, float]:
     if sigma < 0.25:
         return image, 0
     kernel = gaussian(sigma, 3)[12:-12, 12:-12] if sigma < 0.6 else random_kernel(rng, _SHAPES)
+    if sigma >= 1.2 and rng.random() < 0.3:  # a hand that jumps between two places gives a double image
+        path = np.where(np.linspace(0, 1, 64) < rng.uniform(0.3, 0.7), 0, np.exp(2j * np.pi * rng.random()))
+        kernel = shake(path, 14, rng.uniform(0.5, 2))
     if sigma >= 0.6:
         side = round(len(kernel) * sigma / spread(kernel)) | 1
         method = cv2.INTER_AREA if side < len(kernel) else cv2.INTER_LINEAR

@@ -95,6 +95,8 @@ def _scene_without_text(rng: Generator, material: Material) -> Scene:
         outline = (8 * paper.noise(rng, _CANVAS, 2.0)).clip(0, 1)
         outline = paper.half_plane(rng, _CANVAS, 1) if rng.random() < 0.5 else outline
         image = _mixed(image, background(rng, material.photos, _CANVAS), outline)
+    if rng.random() < 0.04:  # nothing but noise
+        image = rng.normal(0.5, rng.uniform(0.05, 0.4), image.shape).clip(0, 1).astype(np.float32)
     if rng.random() < 0.3:  # a desk, which is darker than the paper that sets the exposure
         image = image * rng.uniform(0.3, 0.7)
     pixels, _ = _photographed(rng, image, 2 ** rng.uniform(2.5, 5.3))
@@ -171,11 +173,13 @@ def _photographed(rng: Generator, image: Array, height: float) -> tuple[Array, A
     image = paper.lit(rng, image).astype(np.float32)
     result, sigma = camera.blurred(rng, image, spread())
     variance = np.full_like(image, sigma**2)
-    if rng.random() < 0.3:
+    if rng.random() < 0.5:
         other, other_sigma = camera.blurred(rng, image, rng.choice([0, 0, spread(), 0.6 * sigma]))
         share = paper.half_plane(rng, _CANVAS, 2 ** rng.uniform(0, 8))
-        if rng.random() < 0.5:  # only a line or a few words have the larger blur
-            share = paper.patch(rng, _CANVAS, height * rng.uniform(1.3, 4), height * rng.uniform(4, 30))
+        if rng.random() < 0.75:  # only a line or a word has the larger blur
+            share = paper.patch(
+                rng, _CANVAS, height * rng.uniform(1.1, 2.5), height * 2 ** rng.uniform(1, 4.5)
+            )
             share = 1 - share if other_sigma < sigma else share
         result, variance = _mixed(result, other, share), (sigma + share * (other_sigma - sigma)) ** 2
     pixels, sharpened = camera.recorded(rng, result[_RIM:-_RIM, _RIM:-_RIM])

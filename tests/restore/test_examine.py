@@ -11,11 +11,11 @@ from scipy import ndimage
 
 import legibly
 from legibly import jobs
+from legibly.data.blurs import spread
 from legibly.errors import CancelledError, InputError
 from legibly.files.render import render_page
 from legibly.jobs.options import parse_region
 from legibly.restore import blur_field
-from legibly.restore.deconvolution import spread
 from tests.jobs.fakes import sharpening_model
 from tests.restore.samples import defocused, page, psnr, stored
 
@@ -111,6 +111,7 @@ def test_a_region_gets_the_usual_verdicts():
     assert legibly.examine(pixels, regions=[(700, 0, 800, 50)]).reason == "no region lies on it"
     result = legibly.examine(pixels, regions=[region])
     assert (result.verdict, result.changed) == ("unreliable", False)
+    assert result.reason == "all of the text is too blurred to trust"
     assert (np.array(result.unreliable)[:, :2] >= region[:2]).all()
     assert (np.array(result.unreliable)[:, 2:] <= region[2:]).all()
 

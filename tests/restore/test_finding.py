@@ -10,7 +10,7 @@ import legibly
 from legibly.data import generate_page
 from legibly.data.pages.photos import photo
 from legibly.network import save
-from legibly.restore import Progress, Verdict, restore, restorer_for
+from legibly.restore import Progress, Verdict, restore, restorer_for, tiles
 from legibly.restore.finder import find_text
 from tests.restore.samples import boxed, defocused, page, psnr, stored
 
@@ -149,6 +149,31 @@ def test_a_tuned_model_gets_the_shipped_finder_and_mends_what_is_not_blur(restor
     tuned = restorer_for(legibly.load(tmp_path / "tuned.safetensors"))
     assert restore(stored(page()), tuned).changed
     assert restore(stored(scenery(1, 500, 600)), tuned).verdict is Verdict.SKIPPED
+
+
+def test_a_tuned_model_is_tried_where_its_damage_hides_the_text(monkeypatch):
+    tuned, sharp = restorer_for(legibly.load()), page().astype(np.float32)
+    stripes = np.where(np.arange(320) % 8 < 4, 0.05, 1)[:, None] * np.ones(384)
+    monkeypatch.setattr(tuned, "_is_tuned", True)
+    monkeypatch.setattr(tiles, "_SIDES", (400, 400))
+    monkeypatch.setattr(tuned.model, "guided", lambda x, _: (0.95 * sharp[None], np.full_like(x, 0.01)))
+    assert restore(stored(stripes), tuned).verdict is Verdict.RESTORED
+
+
+def test_show_through_on_a_slightly_soft_page_gets_no_stronger(restorer):
+    front, back = (generate_page(seed, shape=(700, 700), text_height=40).pixels / 255 for seed in (7, 8))
+    front[400:] = 1
+    sharp = 0.95 * front * (1 - 0.25 * (1 - ndimage.gaussian_filter(back[:, ::-1], 1.2)))
+    result = restore(pixels := stored(defocused(sharp, 2.5)), restorer)
+    assert psnr(result.image[:380], sharp[:380]) > psnr(pixels[:380], sharp[:380]) + 3
+    assert result.image[430:].std() <= 1.02 * pixels[430:].std()
+
+
+def test_cleaning_keeps_to_the_regions_and_to_the_range_of_12_bits():
+    pixels = (0.8 * 4095 * page()).astype(np.uint16)
+    cleaned = legibly.deblur(pixels, clean=True, regions=[(0, 0, 384, 100)])
+    assert cleaned[:100].max() == np.median(cleaned[:100]) == 4095
+    np.testing.assert_array_equal(cleaned[100:], pixels[100:])
 
 
 def test_the_digest_covers_every_network(restorer):

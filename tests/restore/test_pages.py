@@ -11,6 +11,7 @@ from legibly.errors import InputError
 from legibly.network import Model, small
 from legibly.network.storage import SHIPPED
 from legibly.restore import Settings, Verdict, blur_field, cells, restore, restorer_for
+from legibly.restore import restorer as restorer_module
 from tests.restore.samples import boxed, defocused, page, psnr, stored
 
 
@@ -231,3 +232,16 @@ def test_enlarging_in_bands_equals_enlarging_at_once(rng, smooth):
     coarse = rng.random((23, 9), np.float32)
     bands = [cells.enlarged(coarse, (101, 40), slice(top, top + 16), smooth) for top in range(0, 101, 16)]
     np.testing.assert_allclose(np.vstack(bands), cells.enlarged(coarse, (101, 40), smooth=smooth), atol=0.03)
+
+
+@pytest.mark.parametrize("gamma", [1, 2.2])
+def test_a_blur_is_undone_in_linear_light_only_if_it_happened_there(restorer, monkeypatch, gamma):
+    chosen, deblur_tiles = [], restorer_module.deblur_tiles
+    monkeypatch.setattr(
+        restorer_module,
+        "deblur_tiles",
+        lambda *given: chosen.append(given[2].page.gamma) or deblur_tiles(*given),
+    )
+    sharp = 0.2 + 0.7 * page(shape=(500, 700), height=66)
+    restore(stored(defocused(sharp**gamma, 11) ** (1 / gamma)), restorer)
+    assert chosen == [gamma]

@@ -85,6 +85,12 @@ def scaled(kernel: Kernel, down: float, across: float) -> Kernel:
     return _normalised(rows.T @ kernel @ columns)
 
 
+def spread(kernel: NDArray[np.floating]) -> float:
+    """A kernel's standard deviation along one axis, averaged over both: half the radius of a disc."""
+    places = np.indices(kernel.shape).reshape(2, -1)
+    return float(np.sqrt(np.cov(places, aweights=kernel.ravel(), ddof=0).trace() / 2))
+
+
 def random_kernel(rng: Generator, blurs: Blurs) -> Kernel:
     """One kernel of a kind and size drawn as `blurs` says."""
 

@@ -52,7 +52,7 @@ class Options:
             f"{pages.start}-{'' if pages[-1] == _LAST else pages[-1]}" for pages in self.page_ranges()
         )
         given = vars(self.settings) | {"pages": ranges, "searchable": self.searchable}
-        # Left out at their defaults, so that outputs from before these options still count as done.
+        # Version 1 of the provenance lists none of these, so they appear only when they are set.
         unset = {"regions": (), "scale": 1, "searchable": False}
         return " ".join(f"{name}={value}" for name, value in given.items() if value != unset.get(name))
 

@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from legibly.files.document import Digital, Document, Picture, Unexamined
-from legibly.files.lines import Line, Phrase
+from legibly.files.lines import UNREADABLE, Line, Phrase, Word
 from legibly.restore import Box, Progress, Result, Verdict
 
 SHARES = 2, 1  # of a page's progress: restoring it, and reading it
@@ -51,13 +53,14 @@ def read_page(
         for (picture, result), part in zip(pairs, parts, strict=True)
         for phrase in read(result, picture.pixels.shape, part, picture.pixel_aspect, picture.place)
     ]
-    recognised = in_reading_order(_within(regions, found))
+    found = _within(regions, found, is_recognised=True)
+    recognised = in_reading_order(found)
     if not sources.own:
         return PageText(recognised, recognised)
-    return PageText(in_reading_order(_within(regions, [*found, *sources.own])), recognised)
+    return PageText(in_reading_order([*found, *_within(regions, sources.own)]), recognised)
 
 
-def _within(regions: Sequence[Box], phrases: list[Phrase]) -> list[Phrase]:
+def _within(regions: Sequence[Box], phrases: Sequence[Phrase], is_recognised: bool = False) -> list[Phrase]:
     """Nobody has judged the blur outside the regions, so nothing there is given as read."""
 
     def is_wanted(x: float, y: float) -> bool:
@@ -65,4 +68,10 @@ def _within(regions: Sequence[Box], phrases: list[Phrase]) -> list[Phrase]:
             left <= x <= right and top <= y <= bottom for left, top, right, bottom in regions
         )
 
-    return [[word for word in phrase if is_wanted(*word.middle)] for phrase in phrases]
+    def judged(word: Word) -> Word:
+        """Part of a word that a region's edge cuts through was read from the blur."""
+        corners = np.array(word.corners)
+        is_whole = all(is_wanted(*end) for end in (corners[:2] + corners[:1:-1]) / 2)
+        return word if is_whole or not is_recognised else Word(UNREADABLE, word.corners, 0)
+
+    return [[judged(word) for word in phrase if is_wanted(*word.middle)] for phrase in phrases]

@@ -8,6 +8,7 @@ import numpy as np
 from legibly.blocks.checks import Array
 from legibly.reading import quads
 from legibly.reading.networks import STRIP_HEIGHT, Character, detect, recognise
+from legibly.reading.omissions import with_gaps_marked
 from legibly.restore import Progress
 
 _FIRST_PIXELS, _MOST_PIXELS = 2_000_000, 16_000_000  # that the detector takes, at first and at most
@@ -49,7 +50,8 @@ def find_lines(image: Array, expected: Array, progress: Progress) -> tuple[list[
 def read_line(image: Array, quad: Array) -> list[Character]:
     """The characters in a quad of `image`."""
     strip = quads.cut_out(image, quad, STRIP_HEIGHT)
-    return recognise(cv2.normalize(strip, strip, 0, 255, cv2.NORM_MINMAX))
+    cv2.normalize(strip, strip, 0, 255, cv2.NORM_MINMAX)
+    return with_gaps_marked(recognise(strip), strip)
 
 
 def _detected(image: Array, area: Array, scale: float, progress: Progress) -> Array:

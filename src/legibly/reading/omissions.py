@@ -1,4 +1,6 @@
-"""Text in which the detector found no line. It is marked, so that no gap passes for blank paper."""
+"""Text that the detector or the recogniser passed over. It is marked, so that no gap passes for paper."""
+
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -7,11 +9,27 @@ from scipy import ndimage
 from legibly.blocks.checks import Array
 from legibly.files.lines import UNREADABLE, Phrase
 from legibly.reading import quads
+from legibly.reading.networks import Character
 from legibly.restore.boxes import as_box
 from legibly.restore.thresholds import SURE_TEXT
 
 _REACH = 0.75  # in heights of a line: how far beyond its words the finder still sees text
 _LEAST_AREA = 1.0  # in squares of that height
+_LEAST_GAP, _GAP_INK = 1.2, 0.4  # in heights of a line, and as a share of the line's usual ink
+
+
+def with_gaps_marked(characters: list[Character], strip: Array) -> list[Character]:
+    """With a character of no confidence in each long gap that holds ink. `strip` is the line, H×W×3."""
+    height, width = strip.shape[:2]
+    grey = strip.mean(axis=2)
+    ink = abs(grey[height // 3 : -height // 3] - np.median(grey[[0, -1]])).mean(axis=0)
+    places = [round(each.position * width) for each in characters if not each.text.isspace()]
+    gaps = [(a + height // 2, b - height // 2) for a, b in pairwise(places) if b - a > _LEAST_GAP * height]
+    inked = (
+        gap for gap in gaps if np.median(ink[slice(*gap)]) > _GAP_INK * ink[places[0] : places[-1]].mean()
+    )
+    marks = [Character("0", place / width, 0) for gap in inked for place in gap]
+    return sorted(characters + marks, key=lambda each: each.position)
 
 
 def unmarked_boxes(boxes: Array, phrases: list[Phrase]) -> list[Array]:

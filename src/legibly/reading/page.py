@@ -12,7 +12,7 @@ from legibly.reading import quads
 from legibly.reading.detection import find_lines, read_line
 from legibly.reading.omissions import unmarked_boxes, unread_boxes
 from legibly.reading.words import unreadable, words_of
-from legibly.restore import Progress, Result
+from legibly.restore import Progress, Result, cells
 from legibly.restore.pixels import used_share, white
 from legibly.restore.thresholds import SURE_TEXT
 
@@ -70,10 +70,8 @@ def read(
 def _as_bgr(pixels: Array, aspect: float) -> Array:
     """8 bits, three channels and square pixels."""
     image = cv2.convertScaleAbs(pixels, alpha=255 / white(pixels.dtype) / used_share(pixels))
-    aspect = aspect if 1 / 4 <= aspect <= 4 else 1  # more is a mistake in the file
-    sides = np.multiply(image.shape[1::-1], (max(aspect, 1), max(1 / aspect, 1)))
-    size = (sides * min(1, _LONGEST_SIDE / sides.max())).round().clip(min=1).astype(int).tolist()
-    image = cv2.resize(image, size, interpolation=cv2.INTER_CUBIC)
+    image = cells.with_square_pixels(image, aspect)
+    image = cells.shrunk(image, max(max(image.shape) / _LONGEST_SIDE, 1))
     return cv2.cvtColor(image, cv2.COLOR_GRAY2BGR if image.ndim == 2 else cv2.COLOR_RGB2BGR)
 
 
@@ -88,8 +86,8 @@ def _is_seen_as_text(quad: Array, text_map: Array | None) -> bool:
     """Whether the finder sees text along a quad, which is in shares of the picture's sides."""
     if text_map is None:
         return True
-    cells = np.array(text_map.shape[::-1])
-    columns, rows = (quads.midline(quad, np.linspace(0, 1, 32)) * cells).astype(int).clip(0, cells - 1).T
+    grid = np.array(text_map.shape[::-1])
+    columns, rows = (quads.midline(quad, np.linspace(0, 1, 32)) * grid).astype(int).clip(0, grid - 1).T
     return bool(text_map[rows, columns].mean() > _SEEN_AS_TEXT)
 
 

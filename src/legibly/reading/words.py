@@ -15,6 +15,7 @@ from legibly.reading.networks import Character
 LEAST_CONFIDENCE = 0.6
 _NARROW = {code + 0xFEE0: code for code in range(0x21, 0x7F)}  # widely spaced digits pass for full-width ones
 _HALF_LETTER = 0.2  # of the line's height
+_DIGIT_REACH = 4  # half letters
 
 
 class _Span(NamedTuple):
@@ -31,8 +32,10 @@ def words_of(characters: list[Character], quad: Array, unreliable: Array) -> lis
     margin = _HALF_LETTER * quads.heights(quad) / quads.lengths(quad)
     positions = np.array([each.position for each in characters])
     # By either edge of a character: a word that reaches a box may go on inside it.
-    before, after = (quads.midline(quad, positions + side) for side in (-margin, margin))
-    is_boxed = np.any(quads.are_inside(before, unreliable) | quads.are_inside(after, unreliable), axis=1)
+    # A number that lost a digit still looks whole, so a digit must keep a letter's distance.
+    reach = margin * np.array([_DIGIT_REACH if each.text.isdigit() else 1 for each in characters])
+    around = (quads.midline(quad, positions + share * reach) for share in np.linspace(-1, 1, 9))
+    is_boxed = np.any([quads.are_inside(points, unreliable) for points in around], axis=(0, 2))
     judged = [
         each._replace(confidence=0) if boxed else each
         for each, boxed in zip(characters, is_boxed, strict=True)

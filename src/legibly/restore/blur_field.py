@@ -46,8 +46,9 @@ class _Solution:
 
 def deblur_tiles(deep: Solver, quick: Solver | None, seed: Seed, progress: Progress) -> Deblurred:
     """Solve every tile of the seed's page."""
-    field = _BlurField(deep, quick, seed)
-    if seed.page.pixels.size <= _SMALL_PAGE and len(seed.tiles) > 1:
+    is_small = seed.page.pixels.size <= _SMALL_PAGE
+    field = _BlurField(deep, None if is_small else quick, seed)
+    if is_small and len(seed.tiles) > 1:
         field.try_one_kernel(seed.page)
     while len(field.solved) < len(seed.tiles):
         progress.report(len(field.solved) / len(seed.tiles))
@@ -79,7 +80,7 @@ class _BlurField:
 
     def try_one_kernel(self, page: EvenPage) -> None:
         """Fit a kernel to the whole page, which is more exact, and accept it for the tiles that it suits."""
-        self._quick, (seed,) = None, self.solved.values()
+        (seed,) = self.solved.values()
         if seed.doubt > thresholds.DOUBTFUL:
             return
         patch = Patch(page.pixels[None], cells.enlarged(page.text.astype(np.uint8), page.pixels.shape))

@@ -18,8 +18,6 @@ from legibly.restore.text_masks import has_sure_text
 from legibly.restore.trust import Trust, describe_doubt
 from legibly.restore.verdict import Verdict
 
-_SQUARE_ENOUGH, _MOST_STRETCH = 1.15, 4  # an aspect beyond the second is a mistake in the file
-
 
 class Canvas:
     """`grey` has square pixels and runs from 0 to 1, whatever the image does. `regions` are in its pixels."""
@@ -27,7 +25,7 @@ class Canvas:
     def __init__(self, image: Array, pixel_aspect: float, settings: Settings) -> None:
         self._original, self._image, self._settings = image, image, settings
         self._white = used_share(image)
-        self.grey = _squared(self._brightness(image), pixel_aspect)
+        self.grey = cells.with_square_pixels(self._brightness(image), pixel_aspect)
         self.regions = [
             mapped(region, whole(image.shape), whole(self.grey.shape)) for region in settings.regions
         ]
@@ -89,13 +87,13 @@ class Canvas:
 
     def result(self, found: TextMap, text: Array) -> Result:
         """The image as it stands, with its verdict. `text` is the mask of cells that hold any."""
-        changed, boxes = self._image is not self._original, tuple(self._unreliable)
+        changed, boxes = self._image is not self._original, tuple(dict.fromkeys(self._unreliable))
         if changed and not self._settings.guess:
             for area in map(as_area, boxes):  # which a neighbouring block may have drawn into
                 self._image[area] = self._original[area]
         if boxes:
             own = (mapped(box, whole(self._image.shape), whole(self.grey.shape)) for box in boxes)
-            verdict, reason = Verdict.UNRELIABLE, describe_doubt(own, found, text)
+            verdict, reason = Verdict.UNRELIABLE, describe_doubt(own, found, text & self._examined())
         elif changed or has_sure_text(found) or self.regions:
             verdict, reason = Verdict.RESTORED if changed else Verdict.SHARP, ""
         else:
@@ -106,6 +104,13 @@ class Canvas:
     def on_own_grid(self, values: Array) -> Array:
         """A map of the cells of `grey`, as one of the image's."""
         return cells.resized(values, cells.grid_shape(self._image.shape))
+
+    def _examined(self) -> Array:
+        """The cells in the regions, or all if there are none."""
+        mask = np.full(self._doubt.shape, not self.regions)
+        for region in self.regions:
+            mask[cells.covering(region)] = True
+        return mask
 
     def _place(self, block: TextBlock) -> Box:
         """The block's box in the image."""
@@ -122,10 +127,3 @@ class Canvas:
 
         parallel_map(convert, list(bands(image.shape)))
         return grey
-
-
-def _squared(grey: Array, aspect: float) -> Array:
-    """Stretched along its coarser axis, so that its pixels are square."""
-    if not (aspect > 0 and _SQUARE_ENOUGH < max(aspect, 1 / aspect) <= _MOST_STRETCH):
-        return grey
-    return cv2.resize(grey, None, fx=max(aspect, 1), fy=max(1 / aspect, 1), interpolation=cv2.INTER_CUBIC)

@@ -10,6 +10,7 @@ from legibly.restore.boxes import Area, Box
 from legibly.restore.pixels import as_floats
 
 CELL = 8  # pixels a side
+_SQUARE_ENOUGH, _MOST_STRETCH = 1.15, 4  # an aspect beyond the second is a mistake in the file
 _BAND = 16  # rows of cells
 
 
@@ -124,3 +125,10 @@ def in_pixels(area: Area) -> Area:
     """The pixels of an area of cells. The last cells may reach beyond the image."""
     rows, columns = (slice(span.start * CELL, span.stop * CELL) for span in area)
     return rows, columns
+
+
+def with_square_pixels(image: Array, aspect: float) -> Array:
+    """Stretched along its coarser axis, if a pixel's width over its height is far from 1."""
+    if not (aspect > 0 and _SQUARE_ENOUGH < max(aspect, 1 / aspect) <= _MOST_STRETCH):
+        return image
+    return cv2.resize(image, None, fx=max(aspect, 1), fy=max(1 / aspect, 1), interpolation=cv2.INTER_CUBIC)

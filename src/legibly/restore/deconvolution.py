@@ -150,12 +150,6 @@ def centres(kernels: Array) -> Array:
     return array_namespace(kernels).stack(moments, axis=1)
 
 
-def spread(kernel: Array) -> float:
-    """A kernel's standard deviation along one axis, averaged over both: half the radius of a disc."""
-    places = np.indices(kernel.shape).reshape(2, -1)
-    return float(np.sqrt(np.cov(places, aweights=kernel.ravel(), ddof=0).trace() / 2))
-
-
 def spectra_of(kernels: Array, shape: tuple[int, ...], origins: Array | None = None) -> Array:
     """The kernels' spectra on a grid of `shape`, about N×2 `origins`, which count from the middle pixel."""
     xp, transforms = array_namespace(kernels), _transforms(kernels)

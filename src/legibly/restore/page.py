@@ -63,19 +63,19 @@ def restore(
         return _restore_enlarged(image, restorer, settings, progress, pixel_aspect)
     regions = tuple(filter(None, (intersection(region, whole(image.shape)) for region in settings.regions)))
     if settings.regions and not regions:
-        result = Result(image, Verdict.SKIPPED, changed=False, reason="no region lies on it")
-    else:
-        result = restorer.restore(image, replace(settings, regions=regions), progress, pixel_aspect)
-    if regions and result.changed:
-        confined = image.copy()
-        for area in map(as_area, regions):
-            confined[area] = result.image[area]
-        result = replace(result, image=confined)
+        progress.report(1)
+        return Result(image, Verdict.SKIPPED, changed=False, reason="no region lies on it")
+    result = restorer.restore(image, replace(settings, regions=regions), progress, pixel_aspect)
     if settings.clean and min(image.shape[:2]) >= SMALLEST_SIDE:
         from legibly.restore.lighting import whitened
 
         cleaned = whitened(result.image)
         result = replace(result, image=cleaned, changed=not np.array_equal(cleaned, image))
+    if regions and result.changed:
+        confined = image.copy()
+        for area in map(as_area, regions):
+            confined[area] = result.image[area]
+        result = replace(result, image=confined)
     progress.report(1)
     return result
 

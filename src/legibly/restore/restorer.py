@@ -15,7 +15,7 @@ from legibly.restore.page import SMALLEST_SIDE
 from legibly.restore.progress import Progress
 from legibly.restore.result import Result, Settings
 from legibly.restore.seed import find_seed
-from legibly.restore.text_blocks import TextBlock, blocks_in, blocks_of
+from legibly.restore.text_blocks import TextBlock, blocks_in, blocks_of, whole_image
 from legibly.restore.text_masks import text_mask
 from legibly.restore.touch_up import spare_faint_marks
 from legibly.restore.trust import check
@@ -59,10 +59,9 @@ class Restorer:
     def _plan(self, found: TextMap, text: Array, canvas: Canvas) -> list[TextBlock]:
         if canvas.regions:
             return list(blocks_in(found, canvas.regions))
-        if self._is_tuned:  # it may mend damage that the finder does not see as blur
-            return [
-                block.without_leniency() for block in blocks_of(found, text, canvas.grey, only_blurred=False)
-            ]
+        if self._is_tuned:  # it may mend damage that the finder does not see as blur, or that hides the text
+            blocks = list(blocks_of(found, text, canvas.grey, only_blurred=False)) or [whole_image(found)]
+            return [block.without_leniency() for block in blocks]
         return list(blocks_of(found, text, canvas.grey))
 
     def _restore_block(self, block: TextBlock, canvas: Canvas, progress: Progress) -> None:

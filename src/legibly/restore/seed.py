@@ -7,8 +7,9 @@ import numpy as np
 
 from legibly.blocks.checks import Array
 from legibly.restore import cells, thresholds
+from legibly.restore.deconvolution import RADIUS, reblur
 from legibly.restore.estimates import Estimate, Solver
-from legibly.restore.lighting import EvenPage, even_light
+from legibly.restore.lighting import LIT_PAPER, EvenPage, even_light
 from legibly.restore.text_blocks import TextBlock
 from legibly.restore.tiles import Tile, cut_tiles
 
@@ -26,6 +27,10 @@ class Seed:
     first: Tile
     estimate: Estimate
 
+    @property
+    def doubt(self) -> float:
+        return self.estimate.relative_doubt
+
 
 def find_seed(solver: Solver, grey: Array, block: TextBlock) -> Seed | None:
     """None if the block is blank. `grey` is the whole image, in 0..1."""
@@ -33,12 +38,15 @@ def find_seed(solver: Solver, grey: Array, block: TextBlock) -> Seed | None:
     if best is None:
         return None
     for scale, tried_above in _other_scales(block):
-        if best.estimate.relative_doubt > tried_above:
-            best = _better(best, _searched(solver, grey, block, scale), thresholds.OTHER_SCALE_GAIN)
-    is_easy = best.page.scale == 1 and best.estimate.relative_doubt < thresholds.CONFIDENT
-    if is_easy or best.estimate.blur is None or best.estimate.relative_doubt > thresholds.HOPELESS:
+        if best.doubt > tried_above:
+            other = _searched(solver, grey, block, scale)
+            best = other if other and other.doubt < (1 - thresholds.OTHER_SCALE_GAIN) * best.doubt else best
+    is_easy = best.page.scale == 1 and best.doubt < thresholds.CONFIDENT
+    if is_easy or best.estimate.blur is None or best.doubt > thresholds.HOPELESS:
         return best
-    return _better(best, _in_linear_light(solver, grey, block, best), thresholds.LINEAR_LIGHT_GAIN)
+    linear = _in_linear_light(solver, grey, block, best)
+    fits_better = _residual(linear) < (1 - thresholds.LINEAR_LIGHT_GAIN) * _residual(best)
+    return linear if fits_better and linear.doubt < best.doubt else best
 
 
 def _other_scales(block: TextBlock) -> Iterator[tuple[float, float]]:
@@ -46,7 +54,7 @@ def _other_scales(block: TextBlock) -> Iterator[tuple[float, float]]:
     usual = block.height / thresholds.WORKING_HEIGHT
     larger, smaller = usual * _HEIGHT_ERROR, usual / _HEIGHT_ERROR
     for scale, doubt in (
-        (usual, thresholds.EASY),
+        (usual, thresholds.CONFIDENT),
         (larger, thresholds.RETRY_ABOVE),
         (smaller, thresholds.RETRY_ABOVE),
     ):
@@ -77,8 +85,9 @@ def _in_linear_light(solver: Solver, grey: Array, block: TextBlock, seed: Seed) 
     return Seed(page, tiles, first, solver.refine(solver.estimate(first.patch, seed.estimate.blur), rounds=2))
 
 
-def _better(seed: Seed, other: Seed | None, gain: float) -> Seed:
-    """`other`, if it lowers the doubt by the share `gain`."""
-    return (
-        other if other and other.estimate.relative_doubt < (1 - gain) * seed.estimate.relative_doubt else seed
-    )
+def _residual(seed: Seed) -> float:
+    """How far the answer, blurred again, lies from the image as it is stored."""
+    estimate, rim = seed.estimate, min(RADIUS, min(seed.first.patch.pixels.shape[1:]) // 4)
+    images = estimate.patch.pixels, reblur(estimate.sharp, estimate.fitted_blur().kernels)
+    given, explained = ((each.clip(min=1e-3) / LIT_PAPER) ** (1 / seed.page.gamma) for each in images)
+    return float((given - explained)[0, rim : -rim or None, rim : -rim or None].std())

@@ -9,7 +9,7 @@ from scipy import ndimage
 
 from legibly.blocks.checks import Array
 from legibly.restore import cells, thresholds
-from legibly.restore.boxes import Area, Box
+from legibly.restore.boxes import Area, Box, as_area, as_box, whole
 from legibly.restore.cells import CELL
 from legibly.restore.finder import TextMap
 from legibly.restore.text_masks import blurred_mask, has_sure_text
@@ -26,11 +26,11 @@ class TextBlock:
     scale: float  # pixels of the image for each pixel that the network sees
     height: float  # of its usual text, in pixels of the image
     text: Array
-    relative_blur: Array  # the finder's blur over its height; NaN where it sees no text
+    sure: Array  # the part of it that is surely text. With none, the block counts only if it is restored
+    relative_blur: Array  # the finder's blur over its height; NaN in a region where it sees no text
     legible: Array  # text so little blurred that it can be read as it is
     allowed: Array  # where pixels may change: the text, and what lies nearer to it than to other text
     context: Array  # what the network is shown. The rest, such as a desk, is replaced by paper
-    is_sure: bool = True  # that it is text. If not, it counts only if it can be restored
     is_chosen: bool = False  # by the user, so it need not be text
 
     @property
@@ -77,18 +77,24 @@ def blocks_in(found: TextMap, regions: Sequence[Box]) -> Iterator[TextBlock]:
         allowed = cells.within(own, 2 + (height + 16 * scale) / CELL)
         area = cells.bounds(allowed)
         relative = np.where(found.text > thresholds.TEXT, found.blur / found.height, np.nan)[area]
-        legible = relative < thresholds.LEGIBLE
         yield TextBlock(
             area,
             scale,
             height,
-            own[area],
-            relative,
-            legible,
-            allowed[area],
-            np.ones_like(legible),
+            text=own[area],
+            sure=own[area],
+            relative_blur=relative,
+            legible=relative < thresholds.LEGIBLE,
+            allowed=allowed[area],
+            context=np.ones_like(own[area]),
             is_chosen=True,
         )
+
+
+def whole_image(found: TextMap) -> TextBlock:
+    """All of an image in which no text was seen. It counts only if restoring it brings text to light."""
+    (block,) = blocks_in(found, [as_box(cells.in_pixels(as_area(whole(found.text.shape))))])
+    return replace(block, sure=np.zeros_like(block.sure), is_chosen=False)
 
 
 def _typical(found: TextMap, mask: Array) -> tuple[float, float]:
@@ -140,18 +146,16 @@ def _block(found: TextMap, own: Array, text: Array, sheet: Array) -> TextBlock:
     context = cells.within(allowed, (height + smear) / CELL)
     area = cells.bounds(context)
     relative = found.blur[area] / found.height[area]
-    legible = relative < thresholds.LEGIBLE
-    scale = _scale(height, blur, own.sum() * CELL**2)
     return TextBlock(
         area,
-        scale,
+        _scale(height, blur, own.sum() * CELL**2),
         height,
-        own[area],
-        relative,
-        legible,
-        allowed[area],
-        context[area],
-        has_sure_text(found, own),
+        text=own[area],
+        sure=(own & (found.text > thresholds.SURE_TEXT))[area] & has_sure_text(found, own),
+        relative_blur=relative,
+        legible=relative < thresholds.LEGIBLE,
+        allowed=allowed[area],
+        context=context[area],
     )
 
 

@@ -1,4 +1,4 @@
-"""The thresholds that decide what happens to a page, each with the measurement that set it.
+"""The thresholds that decide what is restored and what is trusted, with the measurements that set them.
 
 All were measured on simulated damage: scenes from `recipes.scenes`, photos from `benchmarks.photos`, and
 crops of the training PDFs. A blur is a kernel's standard deviation, and a height is a font's size.
@@ -31,7 +31,8 @@ WORKING_HEIGHT, WORKING_BLUR = 22, 1.2  # in pixels. Nothing is shrunk below eit
 LARGEST_HEIGHT, LARGEST_BLUR = 60, 3.5  # the ends of what the networks were trained on
 LEAST_SCALE = 1.25
 OTHER_SCALE_GAIN = 0.2  # in the doubt, which shrinking lowers by up to a fifth even as the answer gets worse
-LINEAR_LIGHT_GAIN = 0.05  # in the doubt. Photos gained 10% on average
+# In the residual. Photos gained 23 to 74%, and crops that were blurred as stored at most 3%.
+LINEAR_LIGHT_GAIN = 0.15
 
 # Relative doubts. On 18 photos, this share of the words was misread at each, OCR's own slips included.
 WORD_ERRORS = (0.075, 0.02), (0.11, 0.05), (0.13, 0.085), (0.15, 0.17), (0.18, 0.28), (0.22, 0.47), (0.3, 0.7)

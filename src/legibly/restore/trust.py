@@ -41,7 +41,8 @@ def check(block: TextBlock, page: EvenPage, answer: Deblurred, found_again: Text
         cells.resized(each, grid) for each in (block.relative_blur, found_again.blur / found_again.height)
     )
     # What looks like text in the answer is judged too, even if it did not before.
-    text = page.text | (page.marked & (cells.resized(found_again.text, grid) > thresholds.TEXT))
+    text_after = cells.resized(found_again.text, grid)
+    text = page.text | (page.marked & (text_after > thresholds.TEXT))
     doubt = _relative_doubt(answer) * text
     is_sharpened = _is_sharpened(page.pixels, answer.sharp) & page.marked
     # The network takes a very wide blur for shading, and is sure of it.
@@ -50,14 +51,19 @@ def check(block: TextBlock, page: EvenPage, answer: Deblurred, found_again: Text
 
     # Text that is only a little soft can be read as it is, so a poor answer for it is simply dropped.
     unreliable = _opened(failed & ~cells.resized_mask(block.legible, grid))
+    # Nor is part of a picture boxed, merely because it might be text.
+    is_sure = cells.resized_mask(block.sure, grid) | (text_after > thresholds.SURE_TEXT)
+    unreliable = ndimage.binary_propagation(unreliable & _opened(is_sure), mask=unreliable)
     # Pictures and marks share the fate of the text nearest to them.
     improved = is_sharpened & (cells.distance(text & ~failed) + 1 < cells.distance(failed))
     if not (block.is_chosen or has_sure_text(found_again)):  # the finder was wrong: this is a figure
         improved[:] = False
-    if unreliable.any() and not block.is_sure:  # probably a texture, in which the network invents letters
+    if failed.any() and not block.sure.any():  # probably a texture, where letters are invented
         return Trust(np.zeros_like(improved), [], np.zeros_like(doubt))
     if unreliable.any():
-        unreliable = _whole_words(unreliable, answer, block.height / page.scale) & page.allowed
+        unreliable = (
+            _whole_words(cells.grown(unreliable, 1), answer, block.height / page.scale) & page.allowed
+        )
     return Trust(improved, list(covering_areas(unreliable)), doubt)
 
 
@@ -83,7 +89,7 @@ def describe_doubt(boxes: Iterable[Box], found: TextMap, text: Array) -> str:
     count, share = letters[boxed].sum(), letters[boxed].sum() / letters.sum() if text.any() else 1
     if share > _NEARLY_ALL:
         return "all of the text is too blurred to trust"
-    if count < _A_FEW_WORDS or share < 0.015:
+    if (count < _A_FEW_WORDS and share < 0.5) or share < 0.015:
         return "a few words are too blurred to trust"
     return f"about {round(100 * share, -1 if share > 0.1 else 0):.0f}% of the text is too blurred to trust"
 
@@ -127,7 +133,7 @@ def _whole_words(mask: Array, answer: Deblurred, height: float) -> Array:
     is_ink = ink > 0.3 * cells.highest(ink, int(height) | 1).clip(min=thresholds.LEAST_CONTRAST)
     seeds = is_ink & cells.resized_mask(mask, ink.shape)
     words = ndimage.binary_dilation(seeds, iterations=round(1.5 * height), mask=is_ink)
-    return cells.grown(mask, 1) | (cells.resized(words.astype(np.float32), mask.shape) > 0)
+    return mask | (cells.resized(words.astype(np.float32), mask.shape) > 0)
 
 
 def _gradient_power(image: Array) -> Array:
