@@ -19,7 +19,7 @@ def blurred(rng: Generator, image: Array, sigma: float) -> tuple[Array, float]:
     if sigma < 0.25:
         return image, 0
     kernel = gaussian(sigma, 3)[12:-12, 12:-12] if sigma < 0.6 else random_kernel(rng, _SHAPES)
-    if sigma >= 1.2 and rng.random() < 0.3:  # a hand that jumps between two places gives a double image
+    if sigma >= 1.2 and rng.random() < 0.1:  # a hand that jumps between two places gives a double image
         path = np.where(np.linspace(0, 1, 64) < rng.uniform(0.3, 0.7), 0, np.exp(2j * np.pi * rng.random()))
         kernel = shake(path, 14, rng.uniform(0.5, 2))
     if sigma >= 0.6:

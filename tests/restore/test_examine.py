@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 
+import cv2
 import numpy as np
 import pytest
 from PIL import Image
@@ -97,7 +98,8 @@ def test_only_the_regions_change(model):
 
 def test_a_region_is_restored_where_the_finder_sees_no_text():
     sharp = np.ones((300, 300))
-    sharp[100:200, 100:200] = np.kron(np.random.default_rng(0).random((10, 10)) < 0.5, np.ones((10, 10)))
+    cv2.circle(sharp, (150, 150), 50, 0, 3)
+    cv2.line(sharp, (110, 110), (190, 180), 0, 2)
     pixels = stored(defocused(sharp, 3))
     assert not legibly.examine(pixels).changed
     result = legibly.examine(pixels, regions=[(80, 80, 220, 220)])

@@ -129,7 +129,7 @@ def test_easy_text_is_restored_on_a_page_that_is_mostly_past_reading(restorer):
 
 def test_faint_digits_past_reading_are_not_drawn_beside_black_ones(restorer):
     sharp = page("digits", (400, 500), 18)
-    pixels = stored(np.vstack([sharp[:200], ndimage.gaussian_filter(0.7 + 0.3 * sharp, 4)[200:]]))
+    pixels = stored(np.vstack([sharp[:200], ndimage.gaussian_filter(0.3 + 0.7 * sharp, 4.5)[200:]]))
     result = restore(pixels, restorer)
     assert (result.verdict, result.changed) == (Verdict.UNRELIABLE, False)
 

@@ -54,7 +54,7 @@ def blocks_of(found: TextMap, text: Array, grey: Array, only_blurred: bool = Tru
         heights = found.height[bounds][text[bounds] & (sheets[bounds] == number)]
         if not heights.size:
             continue
-        rim = int(3 * heights.max() / CELL)
+        rim = int(3 + 4 * heights.max() / CELL)
         rows, columns = (slice(max(span.start - rim, 0), span.stop + rim) for span in bounds)
         near, sheet = found.within((rows, columns)), sheets[rows, columns] == number
         own = text[rows, columns] & sheet
@@ -140,7 +140,8 @@ def _by_scale(found: TextMap, mask: Array) -> Iterator[Array]:
 def _block(found: TextMap, own: Array, text: Array, sheet: Array) -> TextBlock:
     height, blur = _typical(found, own)
     to_own, to_edge = CELL * cells.distance(own), CELL * cells.distance(~sheet)
-    smear = 2.5 * blur + 0.3 * height  # how far beyond its letters a word's ink can lie
+    # How far beyond its letters a word's ink can lie, with room for the change to fade out.
+    smear = 2.5 * blur + 0.3 * height + 1.5 * CELL
     allowed = (to_own <= smear) | (to_edge > 2 * height + smear)
     allowed &= to_own <= CELL * cells.distance(text & ~own)
     context = cells.within(allowed, (height + smear) / CELL)

@@ -36,8 +36,7 @@ def blurred_mask(found: TextMap, text: Array, brightness: Array) -> Array:
 
 def _shows_through(found: TextMap, text: Array, brightness: Array) -> Array:
     """Soft `text` that is far fainter than the sheet's legible text. It is on the back, or only a stain."""
-    relative = found.blur / found.height
-    soft = text & (relative > thresholds.LEGIBLE)
+    soft = text & (found.blur > thresholds.LEGIBLE * found.height)
     front = text & ~soft & (found.blur < 0.6 * np.median(found.blur[soft])) if soft.any() else soft
     if front.sum() <= 0.2 * soft.sum():
         return np.zeros_like(text)
@@ -45,7 +44,7 @@ def _shows_through(found: TextMap, text: Array, brightness: Array) -> Array:
     height = np.median(found.height[front]) / cells.CELL
     lines = cv2.GaussianBlur(brightness, (0, 0), 0.2 * height)
     contrast = cells.spread(lines, int(2 * height) + 2, text.shape)
-    least = np.interp(relative, thresholds.AMBIGUOUS_BLURS, thresholds.SHOW_THROUGH) * contrast[front].mean()
+    least = thresholds.SHOW_THROUGH * contrast[front].mean()
     inked = soft & (contrast > least) & ~cells.within(front, height + 1)
     return soft & ~ndimage.binary_fill_holes(cells.within(inked, 2 * height))
 

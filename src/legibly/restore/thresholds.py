@@ -4,8 +4,8 @@ All were measured on simulated damage: scenes from `recipes.scenes`, photos from
 crops of the training PDFs. A blur is a kernel's standard deviation, and a height is a font's size.
 """
 
-# The finder's probability of text. Of 109 scenes and 36 desks, 0.4 with 0.75 lost the text of 6 and saw
-# false text in 3. Raising the last to 0.85 lost 10 and spared none.
+# The finder's probability of text. Of 109 scenes and 36 desks, 0.4 with 0.75 lost the text of 7 and saw
+# false text in 4. Raising the last to 0.85 lost 8, and spared none.
 TEXT = 0.4  # it may be text, if it lies near more
 LIKELY_TEXT = 0.6  # it is worth an attempt
 SURE_TEXT = 0.75  # it is reported if the attempt fails
@@ -16,13 +16,13 @@ AMBIGUOUS_BLURS = 0.15, 0.25  # over this range, text comes to count only on a s
 SURE_SHEET = 0.8
 
 # Text is soft if its blur is above hypot(SOFT_PIXELS, SOFT × height). Photos in focus measured 0.015 to
-# 0.022 of the height, or about 0.6 pixels. A scan at 300 dpi, 2.5 pixels out of focus, measured 1.1 pixels.
-SOFT, SOFT_PIXELS = 0.019, 0.55
+# 0.022 of the height, or about 0.6 pixels. A scan at 300 dpi, 2.5 pixels out of focus, measured 1.0 pixels.
+SOFT, SOFT_PIXELS = 0.017, 0.58
 LEGIBLE = 0.045  # of the height. OCR missed 8% of words at 0.027, 10% at 0.04, 13% at 0.05 and 27% at 0.06
 STILL_BLURRED = 0.07  # of the height, in an answer. Good answers measured under 0.025
 
 # Shares of the contrast of a sheet's text. The back of a sheet is simulated at up to 0.3.
-SHOW_THROUGH = 0.35, 0.1  # at each of AMBIGUOUS_BLURS, since blur takes contrast from true text too
+SHOW_THROUGH = 0.3
 INK = 0.4  # what is fainter is not sharpened on a legible page
 
 # The scale. On photos, the answer matched the truth nearly as well at a height of 20 pixels as at 25, clearly
