@@ -58,6 +58,7 @@ def run(
                 if isinstance(outcome, CancelledError):
                     break
                 written, writing = writing, files.submit(step.job.take_back, step, outcome)
+                del outcome  # or its pixels would be held all through the next page
                 if written and (result := written.result()):
                     yield result
                 on_page(step.job.task, step.number, step.count)

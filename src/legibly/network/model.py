@@ -94,6 +94,10 @@ class Model:
             raise InputError(f"This model takes N×H×W×{self.channels}, not {describe_shape(x.shape)}.")
         return self._apply(x.astype(np.float32, copy=False))
 
+    def release(self) -> None:
+        """Free the working memory that is kept between calls. The next call sets it up again."""
+        self._runner.release()
+
     def _apply(self, x: Array) -> Array:
         return self._runner(x, self.preprocessing.encode, self.preprocessing.decode)
 

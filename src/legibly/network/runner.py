@@ -84,6 +84,10 @@ class Runner:
         parallel_map(run, tiles, 1 if layout.together else thread_count())
         return result
 
+    def release(self) -> None:
+        """Free the memory of the passes that are not running."""
+        self._idle.clear()
+
     def _layout(self, shape: Shape, halo: int) -> Layout:
         count, height, width, _ = shape
         threads, least = thread_count(), max(HALO_SHARE * halo, 64)

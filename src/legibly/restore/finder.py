@@ -25,7 +25,7 @@ PIXEL_BLUR = 0.29  # the spread of a square pixel, which its fourth output inclu
 _NOISE_FLOOR = 0.015  # keeps `normalised` from amplifying blank paper without limit
 _BEST_HEIGHT = 20  # at which it is surest
 _STRIDE = 32  # of the network
-_BAND, _HALO = 1536, 96  # rows at a time, and those read beyond them
+_BAND, _HALO = 1024, 64  # rows at a time, and those read beyond them
 _SMALLEST_LEVEL = 56  # pixels a side
 
 

@@ -21,6 +21,7 @@ from legibly.restore.touch_up import spare_faint_marks
 from legibly.restore.trust import check
 from legibly.restore.verdict import Verdict
 
+_LARGE_BLOCK = 20_000  # cells
 _load_once = cache(load)
 
 
@@ -75,6 +76,9 @@ class Restorer:
         found_again = find_text(self.finder, answer.sharp, progress.part(0.85, 0.9))
         trust = check(block, seed.page, answer, found_again)
         canvas.note(block, seed.page, answer, trust)
+        if block.text.size > _LARGE_BLOCK:  # drawing needs the memory, and the next block has other shapes
+            for model in filter(None, (self.model, self.quick, self.finder)):
+                model.release()
         if (mask := canvas.restore_mask(seed.page, trust)).any():
             sharp = enlarge(quick or deep, answer.sharp, seed.page.scale)
             canvas.draw(block, seed.page, sharp, mask, progress)

@@ -37,7 +37,7 @@ def find_seed(solver: Solver, grey: Array, block: TextBlock) -> Seed | None:
     best = _searched(solver, grey, block, block.scale)
     if best is None:
         return None
-    for scale, tried_above in _other_scales(block):
+    for scale, tried_above in _other_scales(block) if block.sure.any() else ():
         if best.doubt > tried_above:
             other = _searched(solver, grey, block, scale)
             best = other if other and other.doubt < (1 - thresholds.OTHER_SCALE_GAIN) * best.doubt else best
