@@ -107,9 +107,7 @@ class _BlurField:
         return {
             tile: parent
             for tile, parent in zip(poor, self._best_parents(poor)[0], strict=True)
-            if parent not in (tile, self._parents.get(tile))
-            and self.solved[parent].doubt
-            < min(thresholds.SHAKY, self.solved[tile].doubt / thresholds.WORSE**2)
+            if parent not in (tile, self._parents.get(tile)) and self.solved[parent].doubt < thresholds.SHAKY
         }
 
     def solve(self, wave: dict[Tile, Tile]) -> None:

@@ -33,7 +33,7 @@ class EvenPage:
 
     def as_brightness(self, pixels: Array) -> Array:
         """Undo the evening, for an image that covers the block at any size."""
-        values = cv2.multiply(pixels, cells.enlarged(self.illumination, pixels.shape))
+        values = cells.enlarged(self.illumination, pixels.shape) * pixels
         return _power(1 - values if self.is_negative else values, 1 / self.gamma)
 
 
@@ -45,10 +45,12 @@ def even_light(grey: Array, block: TextBlock, scale: float, gamma: float = 1) ->
     is_negative = _is_light_on_dark(pixels, text)
     pixels = 1 - _power(pixels, gamma) if is_negative else _power(pixels, gamma)
     light = illumination(pixels)
-    pixels = pixels / cells.enlarged(light, pixels.shape)
+    pixels = pixels * cells.enlarged(1 / light, pixels.shape)
     if not block.context.all():
         shown = cells.around(cells.resized(block.context.astype(np.float32), grid), 3)
-        pixels = LIT_PAPER + (pixels - LIT_PAPER) * cells.enlarged(shown, pixels.shape)
+        pixels -= LIT_PAPER
+        pixels *= cells.enlarged(shown, pixels.shape)
+        pixels += LIT_PAPER
     return EvenPage(pixels, light, is_negative, gamma, scale, text, _marked(pixels) & allowed, allowed)
 
 

@@ -6,6 +6,7 @@ from functools import cache, cached_property
 from legibly.blocks.checks import Array
 from legibly.network import GuidedModel, load
 from legibly.network.storage import FINDER, QUICK, SHIPPED
+from legibly.restore import cells
 from legibly.restore.blur_field import deblur_tiles
 from legibly.restore.canvas import Canvas
 from legibly.restore.enlarging import enlarge
@@ -22,6 +23,7 @@ from legibly.restore.trust import check
 from legibly.restore.verdict import Verdict
 
 _LARGE_BLOCK = 20_000  # cells
+_LARGE_TEXT = 36  # pixels
 _load_once = cache(load)
 
 
@@ -72,8 +74,10 @@ class Restorer:
             return
         progress.report(0.15)
         answer = deblur_tiles(deep, quick, seed, progress.part(0.15, 0.85))  # a kernel for each tile
-        answer = spare_faint_marks(block, seed.page, answer)
-        found_again = find_text(self.finder, answer.sharp, progress.part(0.85, 0.9))
+        spare_faint_marks(block, seed.page, answer)
+        # The finder does as well on large letters at half their size.
+        seen = cells.shrunk(answer.sharp, 2 if block.height / seed.page.scale > _LARGE_TEXT else 1)
+        found_again = find_text(self.finder, seen, progress.part(0.85, 0.9))
         trust = check(block, seed.page, answer, found_again)
         canvas.note(block, seed.page, answer, trust)
         if block.text.size > _LARGE_BLOCK:  # drawing needs the memory, and the next block has other shapes

@@ -15,6 +15,7 @@ from legibly.restore.tiles import Tile, cut_tiles
 
 CAMERA_GAMMA = 2.2
 _HEIGHT_ERROR = 1.45  # under a long shake, the finder can be out by this factor
+_FEW_TILES = 9  # over so few, a blur hardly changes
 _HARD_BLUR = 0.12  # over the text's height. Up to here, the tile with most text is the easiest
 
 
@@ -38,15 +39,18 @@ def find_seed(solver: Solver, grey: Array, block: TextBlock) -> Seed | None:
     if best is None:
         return None
     for scale, tried_above in _other_scales(block) if block.sure.any() else ():
-        if best.doubt > tried_above:
+        is_needed = scale > best.page.scale and _is_cut_off(best)
+        if is_needed or best.doubt > tried_above:
             other = _searched(solver, grey, block, scale)
-            best = other if other and other.doubt < (1 - thresholds.OTHER_SCALE_GAIN) * best.doubt else best
+            gain = 0 if is_needed else thresholds.OTHER_SCALE_GAIN
+            best = other if other and other.doubt < (1 - gain) * best.doubt else best
     is_easy = best.page.scale == 1 and best.doubt < thresholds.CONFIDENT
     if is_easy or best.estimate.blur is None or best.doubt > thresholds.HOPELESS:
         return best
     linear = _in_linear_light(solver, grey, block, best)
-    fits_better = _residual(linear) < (1 - thresholds.LINEAR_LIGHT_GAIN) * _residual(best)
-    return linear if fits_better and linear.doubt < best.doubt else best
+    # The doubt alone can favour the wrong curve, and under a long shake the residual hardly changes.
+    costs = [seed.doubt * _residual(seed) for seed in (linear, best)]
+    return linear if costs[0] < (1 - thresholds.LINEAR_LIGHT_GAIN) * costs[1] else best
 
 
 def _other_scales(block: TextBlock) -> Iterator[tuple[float, float]]:
@@ -60,6 +64,12 @@ def _other_scales(block: TextBlock) -> Iterator[tuple[float, float]]:
     ):
         if abs(np.log(max(scale, 1) / block.scale)) > np.log(1.2) and scale > 1 / 1.2:
             yield max(scale, 1), doubt
+
+
+def _is_cut_off(seed: Seed) -> bool:
+    """Whether the kernel nears its bounds. The true blur may pass them, here or further across the page."""
+    blur = seed.estimate.blur
+    return blur is not None and len(seed.tiles) > _FEW_TILES and blur.kernels[0, 3:-3, 3:-3].sum() < 0.98
 
 
 def _searched(solver: Solver, grey: Array, block: TextBlock, scale: float) -> Seed | None:

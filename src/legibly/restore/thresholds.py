@@ -31,8 +31,8 @@ WORKING_HEIGHT, WORKING_BLUR = 22, 1.2  # in pixels. Nothing is shrunk below eit
 LARGEST_HEIGHT, LARGEST_BLUR = 60, 3.5  # the ends of what the networks were trained on
 LEAST_SCALE = 1.25
 OTHER_SCALE_GAIN = 0.2  # in the doubt, which shrinking lowers by up to a fifth even as the answer gets worse
-# In the residual. Photos gained 23 to 74%, and crops that were blurred as stored at most 3%.
-LINEAR_LIGHT_GAIN = 0.15
+# In the doubt times the residual. Ten of 11 photos gained 19 to 61%, and crops blurred as stored 15% at most.
+LINEAR_LIGHT_GAIN = 0.17
 
 # Relative doubts. On 18 photos, this share of the words was misread at each, OCR's own slips included.
 WORD_ERRORS = (0.075, 0.02), (0.11, 0.05), (0.13, 0.085), (0.15, 0.17), (0.18, 0.28), (0.22, 0.47), (0.3, 0.7)

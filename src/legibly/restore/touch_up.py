@@ -1,27 +1,28 @@
 """Text that is only a little soft gets crisper strokes, and nothing else changes."""
 
-from dataclasses import replace
-
 import cv2
 import numpy as np
 
 from legibly.restore import cells, thresholds
 from legibly.restore.blur_field import Deblurred
 from legibly.restore.lighting import EvenPage
+from legibly.restore.pixels import as_floats, bands
 from legibly.restore.text_blocks import TextBlock
 
 
-def spare_faint_marks(block: TextBlock, page: EvenPage, answer: Deblurred) -> Deblurred:
-    """The answer, with the page's own pixels away from its ink if the block is mostly legible.
+def spare_faint_marks(block: TextBlock, page: EvenPage, answer: Deblurred) -> None:
+    """If the block is mostly legible, put the page's own pixels back into `answer`, away from its ink.
 
     The network sharpens show-through, stains and ruling like any print, which only clutters such a page.
     """
     if block.is_chosen or block.legible[block.text].mean() < 0.5:
-        return answer
-    contrast = cv2.morphologyEx(page.pixels, cv2.MORPH_GRADIENT, np.ones((5, 5), np.uint8))
+        return
+    levels = cv2.convertScaleAbs(page.pixels, alpha=255)  # bytes, to spare time and memory
+    contrast = cv2.morphologyEx(levels, cv2.MORPH_GRADIENT, np.ones((5, 5), np.uint8))
     usual = np.percentile(cells.resized(cells.highest(contrast, cells.CELL), page.text.shape)[page.text], 75)
-    near_ink = cells.highest((contrast > thresholds.INK * usual).astype(np.uint8), 5)
-    weight = cv2.blur(near_ink.astype(np.float32), (3, 3))
-    return replace(
-        answer, sharp=page.pixels + weight * (answer.sharp - page.pixels), doubt=weight * answer.doubt
-    )
+    _, is_ink = cv2.threshold(contrast, thresholds.INK * usual, 255, cv2.THRESH_BINARY)
+    near_ink = cv2.blur(cells.highest(is_ink, 5), (3, 3))
+    for rows in bands(near_ink.shape):
+        weight = as_floats(near_ink[rows])
+        answer.sharp[rows] = page.pixels[rows] + weight * (answer.sharp[rows] - page.pixels[rows])
+        answer.doubt[rows] *= weight
