@@ -18,7 +18,7 @@ from recipes.scenes.phone import Shot, photograph
 
 LETTER = """Invoice 20417
 
-Dear Ms Okafor,
+Dear customer,
 
 Thank you for bringing your bicycle to our workshop
 on 14 March. We have rebuilt the rear wheel, fitted
@@ -36,7 +36,7 @@ and quote the number at the top of this page. All of
 our work is guaranteed for twelve months.
 
 Yours sincerely,
-Harbour Street Cycles"""
+The bicycle workshop"""
 SHOT = Shot(defocus=(3, 3), shake=(36, 36), tilt=(10, 10), size=(0.74, 0.74))
 FONT = built_in_fonts()[0]
 PANEL, GAP, HEADING = (600, 800), 16, 52  # pixels
