@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-Box = tuple[int, int, int, int]  # left, top, right, bottom
+from legibly.files.document import Box as Box
+
 Area = tuple[slice, slice]  # rows and columns
 
 

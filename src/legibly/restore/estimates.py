@@ -98,9 +98,6 @@ class Solver:
         for enough, edge_cost in zip((CONFIDENT, RETRY_ABOVE), _EDGE_COSTS, strict=True):
             if best.relative_doubt > enough:
                 guess = Blur(guess_kernel(patch.pixels, edge_cost), np.full(1, 0.01, np.float32))
-                best = least_doubtful(best, self.refine(self.estimate(patch, guess), _SEARCH_ROUNDS))
+                other = self.refine(self.estimate(patch, guess), _SEARCH_ROUNDS)
+                best = min(best, other, key=lambda each: each.relative_doubt)
         return best
-
-
-def least_doubtful(*estimates: Estimate) -> Estimate:
-    return min(estimates, key=lambda estimate: estimate.relative_doubt)

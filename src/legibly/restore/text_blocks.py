@@ -9,7 +9,7 @@ from scipy import ndimage
 
 from legibly.blocks.checks import Array
 from legibly.restore import cells, thresholds
-from legibly.restore.boxes import Area, Box, as_area, as_box, whole
+from legibly.restore.boxes import Area, Box, whole
 from legibly.restore.cells import CELL
 from legibly.restore.finder import TextMap
 from legibly.restore.text_masks import blurred_mask, has_sure_text
@@ -93,7 +93,7 @@ def blocks_in(found: TextMap, regions: Sequence[Box]) -> Iterator[TextBlock]:
 
 def whole_image(found: TextMap) -> TextBlock:
     """All of an image in which no text was seen. It counts only if restoring it brings text to light."""
-    (block,) = blocks_in(found, [as_box(cells.in_pixels(as_area(whole(found.text.shape))))])
+    (block,) = blocks_in(found, [whole([CELL * count for count in found.text.shape])])
     return replace(block, sure=np.zeros_like(block.sure), is_chosen=False)
 
 

@@ -48,6 +48,8 @@ def check(block: TextBlock, page: EvenPage, answer: Deblurred, found_again: Text
     # The network takes a very wide blur for shading, and is sure of it.
     is_still_blurred = page.text & (np.minimum(blur_before, blur_after) > thresholds.STILL_BLURRED)
     failed = _failed(np.where(is_still_blurred, 1, doubt), text & is_sharpened)
+    if failed.any() and not block.sure.any():  # probably a texture, where letters are invented
+        return Trust(np.zeros_like(failed), [], np.zeros_like(doubt))
 
     # Text that is only a little soft can be read as it is, so a poor answer for it is simply dropped.
     unreliable = _opened(failed & ~cells.resized_mask(block.legible, grid))
@@ -58,8 +60,6 @@ def check(block: TextBlock, page: EvenPage, answer: Deblurred, found_again: Text
     improved = is_sharpened & (cells.distance(text & ~failed) + 1 < cells.distance(failed))
     if not (block.is_chosen or has_sure_text(found_again)):  # the finder was wrong: this is a figure
         improved[:] = False
-    if failed.any() and not block.sure.any():  # probably a texture, where letters are invented
-        return Trust(np.zeros_like(improved), [], np.zeros_like(doubt))
     if unreliable.any():
         unreliable = (
             _whole_words(cells.grown(unreliable, 1), answer, block.height / page.scale) & page.allowed
