@@ -19,7 +19,7 @@ from benchmarks.timing import milliseconds
 from legibly.data import generate_page
 from legibly.data.blurs import disc
 from legibly.network import Model, thread_count
-from legibly.network.storage import SHIPPED
+from legibly.network.formats.loading import SHIPPED
 
 A4 = 3508, 2480  # at 300 dpi
 

@@ -14,7 +14,7 @@ import torch
 import torch._inductor.config
 
 from legibly.network import Model, thread_count
-from legibly.network.tiling import spans
+from legibly.network.engine.tiling import spans
 from legibly.pytorch.export import export
 from legibly.pytorch.functional import Twin
 

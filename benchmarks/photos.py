@@ -24,7 +24,7 @@ import numpy as np
 from numpy.random import Generator
 
 from benchmarks.commands import LEGIBLY, measure
-from legibly.blocks.checks import Array
+from legibly.arrays import Array
 from legibly.data.pages import choose_font, find_fonts, layouts
 from legibly.data.pages.sheet import Pen, Sheet
 from legibly.network import thread_count

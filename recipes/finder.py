@@ -20,8 +20,8 @@ import numpy as np
 from numpy.random import Generator
 from scipy.special import expit
 
+from legibly.arrays import Array
 from legibly.blocks import Block
-from legibly.blocks.checks import Array
 from legibly.data.pages import find_fonts
 from legibly.network import Model, Network, Preprocessing, layers, load, thread_count, unet
 from legibly.restore.cells import CELL

@@ -3,8 +3,8 @@
 import torch
 from torch import Tensor
 
+from legibly.arrays import Array
 from legibly.blocks import Block
-from legibly.blocks.checks import Array
 from legibly.network import Network
 from legibly.training import Settings, Step
 from legibly.training.guided import with_doubt

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from legibly.blocks.checks import Array
+from legibly.arrays import Array
 from legibly.data.pages.photos import clouds, photo
 
 _SIDE = 512

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from legibly.blocks.checks import Array
+from legibly.arrays import Array
 from legibly.data import Blurs
 from legibly.data.blurs import gaussian, random_kernel, shake, spread
 

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from legibly.blocks.checks import Array
+from legibly.arrays import Array
 from legibly.restore.cells import CELL
 from legibly.restore.finder import PIXEL_BLUR
 from recipes.scenes import camera, paper

@@ -14,7 +14,7 @@ import pypdfium2 as pdfium
 from numpy.random import Generator
 from PIL import Image
 
-from legibly.blocks.checks import Array
+from legibly.arrays import Array
 from legibly.data.pages import Font, choose_font, layouts
 from legibly.data.pages.page import fill_at_random, random_style
 from legibly.data.pages.sheet import FINENESS, Box, Pen, Sheet

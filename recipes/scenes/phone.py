@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from legibly.blocks.checks import Array
+from legibly.arrays import Array
 from legibly.data.blurs import Range
 from recipes.scenes.backgrounds import texture
 from recipes.scenes.originals import Original

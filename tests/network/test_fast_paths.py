@@ -24,10 +24,10 @@ from legibly.network import (
     small,
     unet,
 )
+from legibly.network.engine.inference_pass import Inference
+from legibly.network.engine.plan import plan
+from legibly.network.engine.tiling import spans
 from legibly.network.geometry import total_stride
-from legibly.network.inference import Inference
-from legibly.network.plan import plan
-from legibly.network.tiling import spans
 
 AS_IS = Preprocessing(value_range=(0, 1))
 

@@ -9,7 +9,7 @@ import legibly
 from legibly.data import Blurs, generate_page, random_kernels
 from legibly.errors import InputError
 from legibly.network import Model, small
-from legibly.network.storage import SHIPPED
+from legibly.network.formats.loading import SHIPPED
 from legibly.restore import Settings, Verdict, blur_field, cells, restore, restorer_for
 from legibly.restore import restorer as restorer_module
 from tests.restore.samples import boxed, defocused, page, psnr, stored

@@ -1,7 +1,8 @@
 """Addition of two tensors of one shape, as in a skip connection: y = a + b."""
 
+from legibly.arrays import Array, Shape, describe_shape
 from legibly.blocks.block import Block, Geometry
-from legibly.blocks.checks import Array, Shape, describe_shape, require_floats, require_shape
+from legibly.blocks.checks import require_floats, require_shape
 from legibly.errors import InputError
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple, SupportsIndex
 
-from legibly.blocks.checks import Array, Shape, describe_shape
+from legibly.arrays import Array, Shape, describe_shape
 from legibly.errors import InputError
 from legibly.kernels.images import Window
 

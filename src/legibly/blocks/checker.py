@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from legibly.arrays import Array
 from legibly.blocks.block import Block
-from legibly.blocks.checks import Array, require_finite, require_floats, require_shape
+from legibly.blocks.checks import require_finite, require_floats, require_shape
 from legibly.errors import InputError
 from legibly.figures.tables import html_table
 

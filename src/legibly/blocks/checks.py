@@ -1,19 +1,11 @@
 """What blocks ask of their arguments."""
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 
+from legibly.arrays import Array, Shape, describe_shape
 from legibly.errors import InputError, NotFiniteError
 
-Array = NDArray[Any]
-Shape = tuple[int, ...]
 _FLOATS = np.dtype(np.float32), np.dtype(np.float64)
-
-
-def describe_shape(shape: Shape) -> str:
-    return "×".join(map(str, shape)) or "a single number"
 
 
 def require_floats(**arrays: Array) -> None:

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from legibly.arrays import Array, Shape, describe_shape
 from legibly.blocks.block import Block, Geometry
-from legibly.blocks.checks import Array, Shape, describe_shape, require_images, require_shape
+from legibly.blocks.checks import require_images, require_shape
 from legibly.errors import InputError
 
 

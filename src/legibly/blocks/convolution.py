@@ -12,16 +12,9 @@ NaN would spread over a whole tile, so arguments that are not finite are refused
 
 import numpy as np
 
+from legibly.arrays import Array, Shape, describe_shape
 from legibly.blocks.block import Block, Geometry
-from legibly.blocks.checks import (
-    Array,
-    Shape,
-    describe_shape,
-    require_finite,
-    require_floats,
-    require_images,
-    require_shape,
-)
+from legibly.blocks.checks import require_finite, require_floats, require_images, require_shape
 from legibly.blocks.windows import Sizes, slide, taps, with_padding
 from legibly.errors import InputError
 from legibly.kernels import eager

@@ -5,8 +5,9 @@
 This is ONNX's order of channels. Both directions only move values, so each is the other's backward.
 """
 
+from legibly.arrays import Array, Shape
 from legibly.blocks.block import Block, Geometry
-from legibly.blocks.checks import Array, Shape, require_images, require_shape
+from legibly.blocks.checks import require_images, require_shape
 from legibly.blocks.windows import expand
 from legibly.errors import InputError
 from legibly.kernels.images import Window

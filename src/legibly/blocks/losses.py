@@ -5,8 +5,9 @@ function takes a number `p` in place of `dy`, and returns the derivative of p ·
 These use only what NumPy and PyTorch have in common, so the same code runs on a GPU.
 """
 
+from legibly.arrays import Array, Shape, describe_shape
 from legibly.blocks.block import Block, Geometry
-from legibly.blocks.checks import Array, Shape, describe_shape, require_floats
+from legibly.blocks.checks import require_floats
 from legibly.errors import InputError
 
 

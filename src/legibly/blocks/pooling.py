@@ -5,8 +5,9 @@
 
 import numpy as np
 
+from legibly.arrays import Array, Shape
 from legibly.blocks.block import Block, Geometry
-from legibly.blocks.checks import Array, Shape, require_images, require_shape
+from legibly.blocks.checks import require_images, require_shape
 from legibly.blocks.windows import Sizes, expand, slide, taps, with_padding
 from legibly.errors import InputError
 

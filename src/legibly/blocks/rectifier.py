@@ -5,8 +5,9 @@ from numbers import Real
 
 import numpy as np
 
+from legibly.arrays import Array, Shape
 from legibly.blocks.block import Block, Geometry
-from legibly.blocks.checks import Array, Shape, require_floats, require_shape
+from legibly.blocks.checks import require_floats, require_shape
 from legibly.errors import InputError
 
 

@@ -5,7 +5,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from legibly.network import layers
-from legibly.network.graph import Layer, Network
+from legibly.network.graph import Network
+from legibly.network.layers import Layer
 
 
 def small(channels: int = 1, seed: int = 0) -> Network:

@@ -1,18 +1,23 @@
 """What follows from a network's layers alone: shapes, strides, receptive fields and cost."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from fractions import Fraction
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from legibly.arrays import Shape
 from legibly.blocks import CONCATENATE, CONV, DEPTH_TO_SPACE, MAX_POOL, SPACE_TO_DEPTH, Geometry
-from legibly.blocks.checks import Shape
 from legibly.blocks.windows import expand
 from legibly.errors import InputError
-from legibly.network.graph import INPUT, LABEL, Layer, Network
+from legibly.network.layers import INPUT, LABEL, Layer
+
+if TYPE_CHECKING:
+    from legibly.network.graph import Network
 
 
 class Field(NamedTuple):

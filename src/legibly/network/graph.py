@@ -1,35 +1,18 @@
 """A network as plain data: named layers, what each reads, and arrays of weights."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
 
+from legibly.arrays import Array
 from legibly.blocks import Block
-from legibly.blocks.checks import Array
 from legibly.errors import InputError
 from legibly.figures.tables import html_table
-
-INPUT, LABEL = "input", "label"  # the two tensors that no layer makes
-
-
-@dataclass(frozen=True, eq=False)
-class Layer:
-    """A block in its place. Its output has the layer's name.
-
-    With no `inputs` it reads the layer before it. `learning_rate` and `weight_decay` hold
-    multipliers by the name of the weight, and are 1 for a weight that they do not name.
-    """
-
-    name: str
-    block: Block
-    inputs: tuple[str, ...] = ()
-    weights: dict[str, Array] = field(default_factory=dict)
-    options: dict[str, Any] = field(default_factory=dict)
-    learning_rate: dict[str, float] = field(default_factory=dict)
-    weight_decay: dict[str, float] = field(default_factory=dict)
+from legibly.network.layers import INPUT, LABEL, Layer
+from legibly.network.table import with_totals
 
 
 class Network:
@@ -65,8 +48,6 @@ class Network:
         return f"Network({', '.join(layer.name for layer in self)})"
 
     def _repr_html_(self) -> str:
-        from legibly.network.table import with_totals  # which imports this module
-
         return html_table(*with_totals(self))
 
     @property

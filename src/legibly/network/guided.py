@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from legibly.blocks.checks import Array
+from legibly.arrays import Array
 from legibly.errors import InputError
 from legibly.network.graph import Network
 from legibly.network.model import Model, Preprocessing

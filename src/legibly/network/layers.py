@@ -1,16 +1,40 @@
-"""Makers of layers. Without `inputs`, a layer reads the one before it."""
+"""`Layer`, and a function that makes one for each built-in block.
+
+Without `inputs`, a layer reads the one before it.
+"""
 
 import math
 import zlib
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
 from legibly import blocks
+from legibly.arrays import Array
+from legibly.blocks import Block
 from legibly.blocks.windows import Sizes, expand
 from legibly.errors import InputError
-from legibly.network.graph import Layer
 
 Names = tuple[str, ...]
+INPUT, LABEL = "input", "label"  # the two tensors that no layer makes
+
+
+@dataclass(frozen=True, eq=False)
+class Layer:
+    """A block in its place. Its output has the layer's name.
+
+    With no `inputs` it reads the layer before it. `learning_rate` and `weight_decay` hold
+    multipliers by the name of the weight, and are 1 for a weight that they do not name.
+    """
+
+    name: str
+    block: Block
+    inputs: tuple[str, ...] = ()
+    weights: dict[str, Array] = field(default_factory=dict)
+    options: dict[str, Any] = field(default_factory=dict)
+    learning_rate: dict[str, float] = field(default_factory=dict)
+    weight_decay: dict[str, float] = field(default_factory=dict)
 
 
 def conv(

@@ -9,11 +9,12 @@ from typing import Any, Literal, Self, TypeVar, get_args
 
 import numpy as np
 
-from legibly.blocks.checks import Array, describe_shape, require_finite, require_images
+from legibly.arrays import Array, describe_shape
+from legibly.blocks.checks import require_finite, require_images
 from legibly.errors import InputError
+from legibly.network.engine.tiled_runner import Runner
 from legibly.network.geometry import input_channels
 from legibly.network.graph import Network
-from legibly.network.runner import Runner
 
 Prediction = Literal["image", "residual", "noise"]
 Tensor = TypeVar("Tensor", bound=Any)  # a NumPy array or a PyTorch tensor

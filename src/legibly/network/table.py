@@ -1,14 +1,20 @@
 """A network in a table: each layer's window, receptive field and tensor."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
+from legibly.arrays import Shape, describe_shape
 from legibly.blocks import CONV, MAX_POOL
-from legibly.blocks.checks import Shape, describe_shape
 from legibly.blocks.windows import expand
 from legibly.figures.tables import text_table
 from legibly.network.geometry import fields, geometries, multiply_adds, trial_shape
-from legibly.network.graph import INPUT, Network
+from legibly.network.layers import INPUT
+
+if TYPE_CHECKING:
+    from legibly.network.graph import Network
 
 BYTES = 4  # of a float32
 

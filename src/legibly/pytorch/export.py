@@ -14,7 +14,7 @@ from legibly.errors import InputError
 from legibly.files.atomic import writing
 from legibly.network import Layer, Model
 from legibly.network.geometry import geometries, input_channels, output_scales, total_stride
-from legibly.network.graph import INPUT
+from legibly.network.layers import INPUT
 
 OPSET = 17  # old enough for most runtimes
 

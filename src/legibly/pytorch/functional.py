@@ -10,7 +10,8 @@ from torch.nn import functional
 
 from legibly import blocks
 from legibly.blocks.windows import Sizes, expand
-from legibly.network.graph import INPUT, Layer, Network
+from legibly.network.graph import Network
+from legibly.network.layers import INPUT, Layer
 from legibly.pytorch.custom import apply_block
 
 

@@ -7,7 +7,7 @@ from torch import Tensor
 
 from legibly.errors import InputError
 from legibly.network import Gradients, Network
-from legibly.network.graph import LABEL
+from legibly.network.layers import LABEL
 from legibly.pytorch.custom import apply_block
 from legibly.pytorch.devices import run_twin
 from legibly.pytorch.functional import Twin

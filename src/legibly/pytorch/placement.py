@@ -6,10 +6,10 @@ from contextlib import contextmanager
 import numpy as np
 import torch
 
-from legibly.blocks.checks import Array, Shape
+from legibly.arrays import Array, Shape
 from legibly.network import Model, Network
-from legibly.network.runner import Layout, Runner
-from legibly.network.tiling import spans
+from legibly.network.engine.tiled_runner import Layout, Runner
+from legibly.network.engine.tiling import spans
 from legibly.pytorch.devices import find_device, run_twin
 from legibly.pytorch.functional import Twin
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from legibly.blocks.checks import Array
+from legibly.arrays import Array
 from legibly.files.lines import Phrase
 
 _FEWEST_LINES, _LEAST_PROSE = 3, 0.6  # on each side of a gutter: lines of prose, and their share of all

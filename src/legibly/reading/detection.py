@@ -5,7 +5,7 @@ import math
 import cv2
 import numpy as np
 
-from legibly.blocks.checks import Array
+from legibly.arrays import Array
 from legibly.reading import quads
 from legibly.reading.networks import STRIP_HEIGHT, Character, detect, recognise
 from legibly.reading.omissions import with_gaps_marked

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from rapidocr.ch_ppocr_det.utils import DBPostProcess
 
-from legibly.blocks.checks import Array
+from legibly.arrays import Array
 from legibly.kernels.pool import thread_count
 from legibly.restore import Progress
 

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from scipy import ndimage
 
-from legibly.blocks.checks import Array
+from legibly.arrays import Array
 from legibly.files.lines import UNREADABLE, Phrase
 from legibly.reading import quads
 from legibly.reading.networks import Character

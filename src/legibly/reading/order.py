@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from legibly.blocks.checks import Array
+from legibly.arrays import Array
 from legibly.files.lines import UNREADABLE, Line, Phrase, Word
 from legibly.reading import quads
 from legibly.reading.columns import Extent, split_into_columns

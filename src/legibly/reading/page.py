@@ -5,7 +5,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from legibly.blocks.checks import Array
+from legibly.arrays import Array
 from legibly.files.document import Place
 from legibly.files.lines import UNREADABLE, Phrase, Word
 from legibly.reading import quads

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
-from legibly.blocks.checks import Array
+from legibly.arrays import Array
 from legibly.files.lines import Corners
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from legibly.blocks.checks import Array
+from legibly.arrays import Array
 from legibly.files.lines import UNREADABLE, Word
 from legibly.reading import quads
 from legibly.reading.networks import Character

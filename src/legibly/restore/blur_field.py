@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from legibly.blocks.checks import Array
+from legibly.arrays import Array
 from legibly.kernels.pool import parallel_map
 from legibly.restore import cells, thresholds
 from legibly.restore.deconvolution import Blur

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from legibly.blocks.checks import Array
+from legibly.arrays import Array
 from legibly.kernels.pool import parallel_map
 from legibly.restore import cells, colour
 from legibly.restore.blur_field import Deblurred

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from legibly.blocks.checks import Array
+from legibly.arrays import Array
 from legibly.restore import cells
 
 _LUMA = np.array([0.299, 0.587, 0.114], np.float32)

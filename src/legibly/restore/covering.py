@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import ndimage
 
-from legibly.blocks.checks import Array
+from legibly.arrays import Array
 from legibly.restore.boxes import Area
 
 _LEAST_FILL = 0.75  # of a box, by the mask

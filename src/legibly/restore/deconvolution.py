@@ -11,7 +11,7 @@ import numpy as np
 from array_api_compat import array_namespace
 from scipy import fft, ndimage
 
-from legibly.blocks.checks import Array
+from legibly.arrays import Array
 
 RADIUS = 15
 SIZE = 2 * RADIUS + 1

@@ -2,7 +2,7 @@
 
 import math
 
-from legibly.blocks.checks import Array
+from legibly.arrays import Array
 from legibly.restore import cells
 from legibly.restore.estimates import Patch, Solver
 

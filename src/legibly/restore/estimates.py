@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from legibly.blocks.checks import Array
+from legibly.arrays import Array
 from legibly.network import GuidedModel
 from legibly.restore.deconvolution import Blur, fit_drift, fit_kernels, guides, periodic, with_noise
 from legibly.restore.first_guess import guess_kernel

@@ -11,7 +11,7 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from legibly.blocks.checks import Array
+from legibly.arrays import Array
 from legibly.network import Model
 from legibly.restore import cells, thresholds
 from legibly.restore.boxes import Area

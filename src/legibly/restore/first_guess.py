@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 from scipy import fft
 
-from legibly.blocks.checks import Array
+from legibly.arrays import Array
 from legibly.restore.deconvolution import (
     RADIUS,
     SIZE,

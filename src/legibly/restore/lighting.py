@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from scipy import ndimage
 
-from legibly.blocks.checks import Array
+from legibly.arrays import Array
 from legibly.restore import cells
 from legibly.restore.pixels import as_floats, bands, from_floats, used_share
 from legibly.restore.text_blocks import TextBlock

@@ -5,7 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
-from legibly.blocks.checks import Array
+from legibly.arrays import Array
 from legibly.network import GuidedModel, Model
 from legibly.restore.boxes import Box, as_area, intersection, whole
 from legibly.restore.pixels import require_page

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import DTypeLike
 
-from legibly.blocks.checks import Array, describe_shape, require_finite
+from legibly.arrays import Array, describe_shape
+from legibly.blocks.checks import require_finite
 from legibly.errors import InputError
 
 _BAND = 1 << 19  # pixels

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from legibly.blocks.checks import Array
+from legibly.arrays import Array
 from legibly.errors import InputError
 from legibly.network import Model
 from legibly.restore.pixels import as_floats, from_floats

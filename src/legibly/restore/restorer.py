@@ -3,9 +3,9 @@
 import hashlib
 from functools import cache, cached_property
 
-from legibly.blocks.checks import Array
+from legibly.arrays import Array
 from legibly.network import GuidedModel, load
-from legibly.network.storage import FINDER, QUICK, SHIPPED
+from legibly.network.formats.loading import FINDER, QUICK, SHIPPED
 from legibly.restore import cells
 from legibly.restore.blur_field import deblur_tiles
 from legibly.restore.canvas import Canvas

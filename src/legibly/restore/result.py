@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from numbers import Integral
 from typing import Any, NamedTuple
 
-from legibly.blocks.checks import Array
+from legibly.arrays import Array
 from legibly.errors import InputError
 from legibly.files.lines import Line, text_of
 from legibly.restore.boxes import Box

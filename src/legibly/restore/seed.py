@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from legibly.blocks.checks import Array
+from legibly.arrays import Array
 from legibly.restore import cells, thresholds
 from legibly.restore.deconvolution import RADIUS, reblur
 from legibly.restore.estimates import Estimate, Solver

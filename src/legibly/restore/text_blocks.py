@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import ndimage
 
-from legibly.blocks.checks import Array
+from legibly.arrays import Array
 from legibly.restore import cells, thresholds
 from legibly.restore.boxes import Area, Box, whole
 from legibly.restore.cells import CELL

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from scipy import ndimage
 
-from legibly.blocks.checks import Array
+from legibly.arrays import Array
 from legibly.restore import cells, thresholds
 from legibly.restore.finder import TextMap
 

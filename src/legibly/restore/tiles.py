@@ -5,7 +5,7 @@ from itertools import product
 
 import numpy as np
 
-from legibly.blocks.checks import Array
+from legibly.arrays import Array
 from legibly.restore import cells
 from legibly.restore.boxes import Area, Box, as_box
 from legibly.restore.cells import CELL

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from scipy import ndimage
 
-from legibly.blocks.checks import Array
+from legibly.arrays import Array
 from legibly.restore import cells, thresholds
 from legibly.restore.blur_field import Deblurred
 from legibly.restore.boxes import Area, Box

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from matplotlib.figure import Figure
 
-from legibly.blocks.checks import Array
+from legibly.arrays import Array
 from legibly.data import practical
 from legibly.data.documents import Document
 from legibly.data.pages import find_fonts

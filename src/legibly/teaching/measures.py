@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from legibly.arrays import Array
 from legibly.blocks import Geometry
-from legibly.blocks.checks import Array, require_shape
+from legibly.blocks.checks import require_shape
 from legibly.network import Network, geometry
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from legibly.blocks.checks import Array
+from legibly.arrays import Array
 from legibly.data.build import from_pages
 from legibly.errors import OutputError
 from legibly.files.atomic import writing

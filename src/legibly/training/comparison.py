@@ -11,7 +11,7 @@ from scipy.ndimage import gaussian_filter
 from skimage.metrics import structural_similarity
 from torch import Tensor
 
-from legibly.blocks.checks import Array
+from legibly.arrays import Array
 from legibly.data import Dataset, as_dataset
 from legibly.errors import InputError
 from legibly.network import Model

@@ -5,11 +5,11 @@ from contextlib import contextmanager, suppress
 
 import numpy as np
 
+from legibly.arrays import Array
 from legibly.blocks import BUILT_IN
-from legibly.blocks.checks import Array
 from legibly.errors import NotFiniteError
 from legibly.network import Layer, Network
-from legibly.network.graph import INPUT, LABEL
+from legibly.network.layers import INPUT, LABEL
 
 ORDINARY = 1e6  # tensors of a healthy run stay far below this
 

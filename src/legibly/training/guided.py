@@ -6,8 +6,8 @@ import numpy as np
 from array_api_compat import array_namespace
 from torch import Tensor
 
+from legibly.arrays import Array
 from legibly.blocks import Block
-from legibly.blocks.checks import Array
 from legibly.network import GuidedModel
 from legibly.network.guided import GUIDES
 from legibly.restore.deconvolution import fit_kernels, with_noise

@@ -3,8 +3,8 @@
 import torch
 from torch import Tensor
 
+from legibly.arrays import describe_shape
 from legibly.blocks import Block
-from legibly.blocks.checks import describe_shape
 from legibly.errors import InputError
 from legibly.network import GuidedModel, Model
 from legibly.network.geometry import geometries, output_size, padded_size, total_stride

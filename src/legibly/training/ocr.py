@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image
 from rapidfuzz.distance import Levenshtein
 
-from legibly.blocks.checks import Array
+from legibly.arrays import Array
 from legibly.errors import LegiblyError
 from legibly.kernels.pool import in_parallel
 

@@ -3,7 +3,7 @@
 from torch import Tensor
 from torch.nn.functional import interpolate
 
-from legibly.blocks.checks import describe_shape
+from legibly.arrays import describe_shape
 from legibly.errors import InputError
 
 HIGHEST_PSNR = 60  # past what 8 bits can show. One perfect crop would otherwise make a mean infinite

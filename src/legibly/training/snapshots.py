@@ -11,7 +11,8 @@ from torch import Tensor
 
 from legibly.blocks import Block
 from legibly.errors import InputError
-from legibly.network import Model, load, storage
+from legibly.network import Model, load
+from legibly.network.formats import model_file
 from legibly.training.history import Epoch
 
 FORMAT_VERSION = 1
@@ -39,7 +40,7 @@ def write_snapshot(snapshot: Snapshot, path: Path) -> None:
     }
     notes = {"run": json.dumps(run, default=lambda number: number.item())}
     memory = {_MEMORY + name: value.contiguous().numpy(force=True) for name, value in snapshot.memory.items()}
-    storage.write(model, path, model.network.weights | memory, notes)
+    model_file.write(model, path, model.network.weights | memory, notes)
 
 
 def read_snapshot(path: Path, blocks: Mapping[str, Block]) -> Snapshot:

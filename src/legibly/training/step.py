@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 from torch.nn.parallel import DistributedDataParallel
 
-from legibly.blocks.checks import Array
+from legibly.arrays import Array
 from legibly.errors import InputError
 from legibly.network import Network
 from legibly.pytorch.objective import KernelObjective, TwinObjective

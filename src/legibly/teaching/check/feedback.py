@@ -9,7 +9,7 @@ from typing import Any, ParamSpec
 
 import numpy as np
 
-from legibly.blocks.checks import Array, describe_shape
+from legibly.arrays import Array, describe_shape
 from legibly.errors import InputError
 
 P = ParamSpec("P")

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from legibly.arrays import Array
 from legibly.blocks import conv
-from legibly.blocks.checks import Array
 from legibly.teaching.check.feedback import Attempt, Mistake, as_array, call, check, compare, given, noise
 
 

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from legibly.arrays import describe_shape
 from legibly.blocks import BUILT_IN, MAX_POOL, RELU
-from legibly.blocks.checks import describe_shape
 from legibly.data import Split
 from legibly.network import Network, large
 from legibly.teaching.check.feedback import Attempt, Mistake, as_array, call, check, given, same

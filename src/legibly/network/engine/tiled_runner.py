@@ -9,15 +9,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from legibly.arrays import Array, Shape
 from legibly.blocks import Geometry
-from legibly.blocks.checks import Array, Shape
 from legibly.kernels.pool import parallel_map, thread_count
-from legibly.network.evaluation import evaluate
+from legibly.network.engine.inference_pass import Inference, Prepared
+from legibly.network.engine.layer_by_layer import evaluate
+from legibly.network.engine.plan import has_kernels
+from legibly.network.engine.tiling import Span, spans
 from legibly.network.geometry import geometries, output_size, padded_size, tile_halo, total_stride
 from legibly.network.graph import Network
-from legibly.network.inference import Inference, Prepared
-from legibly.network.plan import has_kernels
-from legibly.network.tiling import Span, spans
 
 STRIP = 288  # columns whose latest rows fit in one core's cache, at 32 channels
 LARGEST_TILE = 4096  # pixels a side

@@ -4,16 +4,18 @@ from typing import Any
 
 import numpy as np
 
-from legibly.blocks.checks import Array, Shape, require_finite, require_images
+from legibly.arrays import Array, Shape
+from legibly.blocks.checks import require_finite, require_images
 from legibly.errors import InputError, NotFiniteError
 from legibly.kernels.pool import add_up, in_parallel, in_slices, thread_count
 from legibly.kernels.program import aligned
 from legibly.kernels.target import whole_lines
-from legibly.network.backward import Passes
-from legibly.network.evaluation import evaluate
-from legibly.network.graph import LABEL, Network
-from legibly.network.plan import has_kernels
-from legibly.network.runner import images_at_once
+from legibly.network.engine.layer_by_layer import evaluate
+from legibly.network.engine.plan import has_kernels
+from legibly.network.engine.tiled_runner import images_at_once
+from legibly.network.engine.training_pass import Passes
+from legibly.network.graph import Network
+from legibly.network.layers import LABEL
 
 
 class Gradients:

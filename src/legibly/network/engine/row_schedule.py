@@ -4,8 +4,8 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from legibly.blocks import Geometry
-from legibly.network.graph import INPUT
-from legibly.network.plan import Step
+from legibly.network.engine.plan import Step
+from legibly.network.layers import INPUT
 
 
 class Schedule(NamedTuple):

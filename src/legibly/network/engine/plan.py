@@ -4,7 +4,8 @@ from collections import Counter
 from dataclasses import dataclass, replace
 
 from legibly.blocks import ADD, CONCATENATE, CONV, DEPTH_TO_SPACE, RELU, SPACE_TO_DEPTH
-from legibly.network.graph import Layer, Network
+from legibly.network.graph import Network
+from legibly.network.layers import Layer
 
 
 @dataclass(frozen=True)

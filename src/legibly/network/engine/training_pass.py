@@ -7,16 +7,17 @@ from collections.abc import Callable
 
 import numpy as np
 
+from legibly.arrays import Array, Shape
 from legibly.blocks import CONCATENATE, CONV
-from legibly.blocks.checks import Array, Shape
 from legibly.kernels import moves
 from legibly.kernels.convolution import filter_gradient, input_gradient
 from legibly.kernels.images import Image, Output, Window
 from legibly.kernels.program import Call, Program, aligned
-from legibly.network.forward import forward_calls
+from legibly.network.engine.kernel_calls import forward_calls
+from legibly.network.engine.plan import Step, plan
 from legibly.network.geometry import geometries
-from legibly.network.graph import INPUT, Network
-from legibly.network.plan import Step, plan
+from legibly.network.graph import Network
+from legibly.network.layers import INPUT
 
 
 class Passes:

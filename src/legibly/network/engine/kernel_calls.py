@@ -6,7 +6,7 @@ from legibly.kernels.convolution import Allocate, convolve
 from legibly.kernels.images import Image, Output, Window
 from legibly.kernels.program import Call
 from legibly.kernels.values import Pointer
-from legibly.network.plan import Step
+from legibly.network.engine.plan import Step
 
 
 def forward_calls(

@@ -4,16 +4,17 @@ import functools
 
 import numpy as np
 
+from legibly.arrays import Array, Shape
 from legibly.blocks import CONV, Geometry
-from legibly.blocks.checks import Array, Shape
 from legibly.kernels.convolution import band_height
 from legibly.kernels.images import Image
 from legibly.kernels.program import Call, Program, aligned
-from legibly.network.forward import forward_calls
+from legibly.network.engine.kernel_calls import forward_calls
+from legibly.network.engine.plan import Step, plan
+from legibly.network.engine.row_schedule import schedule
 from legibly.network.geometry import geometries
-from legibly.network.graph import INPUT, Network
-from legibly.network.plan import Step, plan
-from legibly.network.rolling import schedule
+from legibly.network.graph import Network
+from legibly.network.layers import INPUT
 
 Prepared = dict[tuple[str, Shape], Array]  # filters in the form that a kernel reads
 

@@ -1,4 +1,4 @@
-"""The network in a MAT file of v7 or v7.3, as plain Python: see `matconvnet_v7`."""
+"""The network in a MAT file of v7 or v7.3, as plain Python: see `mat_v7`."""
 
 import math
 from pathlib import Path
@@ -7,7 +7,7 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from legibly.errors import needs_extra
-from legibly.network.matconvnet_v7 import Allowance, is_hdf5, read_v7
+from legibly.network.formats.matconvnet.mat_v7 import Allowance, is_hdf5, read_v7
 
 MOST_NUMBERS = 50_000_000
 _WANTED = "net", "layers", "params"  # a snapshot has the last two under the first

@@ -7,18 +7,20 @@ from typing import Any
 
 import numpy as np
 
+from legibly.arrays import Array
 from legibly.blocks import CONV
-from legibly.blocks.checks import Array, require_finite
+from legibly.blocks.checks import require_finite
 from legibly.errors import InputError
 from legibly.network import layers
 from legibly.network.architectures import large, small
+from legibly.network.formats.limits import require_sensible
+from legibly.network.formats.matconvnet.mat_file import MOST_NUMBERS, read_net
+from legibly.network.formats.matconvnet.mat_v7 import DAMAGE, Allowance
+from legibly.network.formats.matconvnet.nodes import Node, few_numbers, read_nodes
 from legibly.network.geometry import geometries, input_channels, total_stride
-from legibly.network.graph import INPUT, LABEL, Layer, Network
-from legibly.network.matconvnet_file import MOST_NUMBERS, read_net
-from legibly.network.matconvnet_nodes import Node, few_numbers, read_nodes
-from legibly.network.matconvnet_v7 import DAMAGE, Allowance
+from legibly.network.graph import Network
+from legibly.network.layers import INPUT, LABEL, Layer
 from legibly.network.model import Model, Prediction, Preprocessing
-from legibly.network.storage import require_sensible
 
 
 def read_matconvnet(

@@ -4,10 +4,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from legibly.blocks.checks import Array, require_finite, require_images, require_shape
+from legibly.arrays import Array
+from legibly.blocks.checks import require_finite, require_images, require_shape
 from legibly.errors import InputError
 from legibly.network.geometry import blaming
-from legibly.network.graph import INPUT, LABEL, Layer, Network
+from legibly.network.graph import Network
+from legibly.network.layers import INPUT, LABEL, Layer
 
 
 @dataclass(frozen=True, repr=False)

@@ -1,0 +1,1 @@
+"""Models in files: Legibly's own format, MatConvNet's and ONNX."""

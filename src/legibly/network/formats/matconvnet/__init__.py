@@ -1,0 +1,1 @@
+"""Reading the `.mat` files in which MatConvNet saves networks."""
