@@ -19,11 +19,11 @@ from legibly.network import (
     evaluate,
     large,
     layers,
-    runner,
     set_threads,
     small,
     unet,
 )
+from legibly.network.engine import tiled_runner
 from legibly.network.engine.inference_pass import Inference
 from legibly.network.engine.plan import plan
 from legibly.network.engine.tiling import spans
@@ -120,8 +120,8 @@ def test_fused_rolling_rows_equal_whole_tensors(rng, make, threads):
 
 @pytest.mark.parametrize("shape", [(1, 1, 1), (5, 17, 23), (1, 1001, 75), (1, 50, 1111)], ids=str)
 def test_tiled_output_equals_whole_image_output(rng, monkeypatch, network, shape):
-    monkeypatch.setattr(runner, "LARGEST_TILE", 200)
-    monkeypatch.setattr(runner, "LARGEST_UNFUSED_TILE", 100)
+    monkeypatch.setattr(tiled_runner, "LARGEST_TILE", 200)
+    monkeypatch.setattr(tiled_runner, "LARGEST_UNFUSED_TILE", 100)
     x, stride = rng.random((*shape, 1), np.float32), total_stride(network)
     padded = np.pad(x, [(0, 0), (0, -shape[1] % stride), (0, -shape[2] % stride), (0, 0)])
     expected = evaluate(network, padded).output[:, : shape[1], : shape[2]]
