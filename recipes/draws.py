@@ -4,7 +4,7 @@ Worker processes draw these, so that a GPU has only the arithmetic to do.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
 from typing import NamedTuple
 
 import cv2
@@ -14,18 +14,37 @@ from numpy.random import Generator
 from torch import Tensor
 from torch.utils.data import DataLoader, IterableDataset, get_worker_info
 
-from legibly.data import Blurs, Damage
+from legibly.data import Blurs, Damage, DeviceDamage
 from legibly.data.blurs import Kernel, random_kernel, scaled
 from legibly.data.faults import Faults, draw_faults
 from legibly.data.store import Store
 from legibly.restore.cells import resized
 
 NO_BLURS = Blurs(gaussian=0, defocus=0, straight_shake=0, curved_shake=0, defocused_shake=0, in_focus=0)
-ANY = Damage(blurs=Blurs(defocus=0.27), partly_sharp=0.09)
+NO_DEVICES = DeviceDamage(**{each.name: 0 for each in fields(DeviceDamage) if each.type is float})
+ANY = Damage(blurs=Blurs(defocus=0.27), partly_sharp=0.09, devices=replace(NO_DEVICES, pencil=0.12))
+DEVICES = replace(  # each fault more often than in a user's dataset, and under milder blurs
+    ANY,
+    undamaged=0,
+    blurs=Blurs(sigma=(0.4, 2.6), radius=(1, 5), span=(3, 22), shake_radius=(0.7, 2.5)),
+    partly_sharp=0.02,
+    noise=(0, 6),
+    devices=DeviceDamage(
+        hard_shadow=0.1,
+        show_through=0.13,
+        double_image=0.17,
+        moire=0.15,
+        overexposed=0.15,
+        oversampled=0,
+        denoised=0.24,
+        enlarged=0,
+    ),
+)
 PHONE = replace(  # which commits its faults together
     ANY,
-    blurs=Blurs(defocus=0.7),
-    linear_light=0.9,
+    blurs=Blurs(gaussian=0.05, defocus=0.4, defocused_shake=0.4),
+    linear_light=0.6,  # the rest stands for photos that are restored in linear light
+    resampled=0.03,
     partly_sharp=0.02,
     uneven_blur=0.4,
     faded_ink=0.6,
@@ -34,6 +53,17 @@ PHONE = replace(  # which commits its faults together
     sharpened=0.8,
     compressed=0.9,
     quality=(60, 96),
+    devices=replace(
+        NO_DEVICES,
+        thermal_print=0.15,
+        pencil=0.06,
+        wide_defocus=0.06,
+        tone_curve=0.6,
+        oversampled=0.7,
+        demosaiced=0.6,
+        denoised=0.6,
+        recompressed=0.1,
+    ),
 )
 DIM_ROOM = replace(  # a wide aperture, a long exposure and a high gain
     ANY,
@@ -45,14 +75,14 @@ DIM_ROOM = replace(  # a wide aperture, a long exposure and a high gain
     sharpened=0.05,
     compressed=0.1,
 )
-ENLARGED = replace(  # as a page is, after being restored at a smaller size
+ENLARGED = replace(  # as a thumbnail is, or a page after being restored at a smaller size
     ANY,
-    blurs=replace(NO_BLURS, in_focus=1),
-    noisy=0,
-    resampled=1,
-    shrinkage=(1.4, 3),
+    blurs=replace(NO_BLURS, in_focus=0.7, gaussian=0.3, sigma=(0.4, 1.2)),
+    noisy=0.3,
+    resampled=0,
     sharpened=0,
     compressed=0,
+    devices=replace(NO_DEVICES, enlarged=1, enlargement=(1.4, 3.7), recompressed=0.3, quality=(60, 95)),
 )
 HOPELESS = replace(  # so that the network learns when to doubt
     ANY,
@@ -60,8 +90,9 @@ HOPELESS = replace(  # so that the network learns when to doubt
     noisy=1,
     noise=(0.5, 8),
 )
-KINDS = (ANY, 0.52), (PHONE, 0.24), (DIM_ROOM, 0.16), (ENLARGED, 0.04), (HOPELESS, 0.04)
+KINDS = (ANY, 0.22), (DEVICES, 0.35), (PHONE, 0.22), (DIM_ROOM, 0.13), (ENLARGED, 0.06), (HOPELESS, 0.02)
 
+PHOTOS_KEPT = 0.35
 TINY = 0.04  # shrunk, perhaps past reading
 RESIZED, MISLED = 0.15, 0.03  # a kernel from elsewhere on the page is a little off, or wrong
 
@@ -98,7 +129,9 @@ class _Drawer(IterableDataset[Draws]):
         size = round(self._size * rng.uniform(1.4, 3)) if rng.random() < TINY else self._size
         top, left = corner + rng.integers(store.crop, size=2) - size // 2
         crop = store.sharp.cut(image, top, left, size, size)
-        return cv2.convertScaleAbs(resized(crop, (self._size, self._size)), alpha=255)
+        crop = cv2.convertScaleAbs(resized(crop, (self._size, self._size)), alpha=255)
+        is_photo = np.bincount(crop.ravel()).max() < 0.2 * crop.size  # it has no one tone of paper
+        return self._crop(rng) if is_photo and rng.random() > PHOTOS_KEPT else crop
 
 
 def _told(kernel: Kernel, rng: Generator) -> Kernel:

@@ -3,7 +3,7 @@
     recipes/pages.sh PDFS datasets/pages
     python -m recipes.shipped datasets/pages runs/shipped --minutes 80 [--from shipped] [--device cuda]
 
-The run's folder gets model.safetensors, in float16, and a line of history.csv, every 90 seconds.
+The run's folder gets model.safetensors, in float16, and a line of history.csv, eight times.
 To ship it, copy it to src/legibly as shipped.safetensors or quick.safetensors.
 """
 
@@ -31,13 +31,13 @@ from legibly.restore.estimates import Patch, Solver
 from legibly.training import single_threaded_torch
 from legibly.training.guided import answers
 from legibly.training.scores import psnr
-from recipes.draws import drawn
+from recipes.draws import DEVICES, PHONE, drawn
 from recipes.examples import FRESH, RIM, rounds
 from recipes.learner import CudaLearner, Learner
 
 SIZES = {"shipped": {"levels": ((64, 2, 2), (128, 2, 2), (128, 4, 0))}, "quick": {}}
 LEAK = 0.05  # without one, most units of the coarse levels died
-CHECK_EVERY = 90  # seconds
+CHECKS = 8  # in a run
 
 
 def first_network(options: argparse.Namespace) -> Network:
@@ -47,16 +47,18 @@ def first_network(options: argparse.Namespace) -> Network:
 
 
 def validate(model: GuidedModel, dataset: Path) -> dict[str, float]:
-    """PSNR on held-out crops, for round blurs and long shakes: blind, told the kernel, and finding it."""
+    """PSNR on held-out crops, for four kinds of damage: blind, told the kernel, and finding it."""
     pages = open_dataset(dataset).validation
     crops = pages.sharp_crops(np.arange(len(pages))[::32], 0, 256 + 2 * MARGIN)
     kinds = {
-        "round": Blurs(straight_shake=0, curved_shake=0, defocused_shake=0),
-        "shake": Blurs(gaussian=0, defocus=0, span=(12, 27)),
+        "round": Damage(blurs=Blurs(straight_shake=0, curved_shake=0, defocused_shake=0), undamaged=0),
+        "shake": Damage(blurs=Blurs(gaussian=0, defocus=0, span=(12, 27)), undamaged=0),
+        "devices": DEVICES,
+        "phone": PHONE,
     }
     scores = {}
-    for kind, blurs in kinds.items():
-        pairs = damage(crops, np.random.default_rng(1), Damage(blurs=blurs, undamaged=0))
+    for kind, settings in kinds.items():
+        pairs = damage(crops, np.random.default_rng(1), settings)
         blurred, sharp = pairs.damaged.numpy()[..., 0], pairs.sharp.numpy()[..., 0]
         told = Solver(model).estimate(Patch(blurred), with_noise(blurred, sharp, pairs.kernels.numpy()))
         results = {
@@ -93,7 +95,7 @@ def learning(
             if not math.isfinite(loss := under_way.result()):
                 raise SystemExit("The loss is not finite. Go on from the last model with a lower --rate.")
             seconds = time.monotonic() - began
-            if seconds >= min(checked + CHECK_EVERY, 60 * minutes):
+            if seconds >= min(checked + 60 * minutes / CHECKS, 60 * minutes):
                 checked = seconds
                 yield {"minutes": seconds / 60, "gigapixels": pixels / 1e9, "loss": loss}
 

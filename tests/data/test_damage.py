@@ -1,12 +1,12 @@
 from contextlib import nullcontext
-from dataclasses import replace
+from dataclasses import fields, replace
 
 import numpy as np
 import pytest
 import torch
 from scipy import ndimage, signal
 
-from legibly.data import Blurs, Damage
+from legibly.data import Blurs, Damage, DeviceDamage
 from legibly.data.damage import MARGIN, damage
 from legibly.errors import InputError
 
@@ -101,7 +101,8 @@ def test_by_default_a_few_crops_are_untouched_and_all_have_8_bits(crops, rng):
 def test_every_stage_stays_on_the_device_of_the_crops(crops, rng, monkeypatch):
     monkeypatch.setattr(torch, "autocast", lambda *_, **__: nullcontext())  # the meta device has none
     everything = Damage(**dict.fromkeys(SHARES.split(), 1) | {"undamaged": 0})
-    result = damage(crops[:2].to("meta"), rng, everything)
+    devices = DeviceDamage(**{each.name: 0.7 for each in fields(DeviceDamage) if each.type is float})
+    result = damage(crops.to("meta"), rng, replace(everything, devices=devices))
     assert {tensor.device.type for tensor in vars(result).values()} == {"meta"}
 
 

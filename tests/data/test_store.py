@@ -33,8 +33,8 @@ def test_format_1_still_opens(fixtures):
 
 
 def test_a_later_format_is_refused(copy):
-    (copy / "dataset.json").write_text('{"format_version": 2}')
-    with pytest.raises(InputError, match="format 2"):
+    (copy / "dataset.json").write_text('{"format_version": 3}')
+    with pytest.raises(InputError, match="format 3"):
         open_dataset(copy)
 
 

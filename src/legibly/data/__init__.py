@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from legibly.data.blurs import Blurs, random_kernels
 from legibly.data.dataset import Dataset, Split
+from legibly.data.device_faults import DeviceDamage
 from legibly.data.faults import Damage
 from legibly.data.pages import generate_page, varied_page
 from legibly.errors import needs_extra
@@ -16,6 +17,7 @@ __all__ = [
     "Blurs",
     "Damage",
     "Dataset",
+    "DeviceDamage",
     "Split",
     "as_dataset",
     "generate_page",

@@ -79,6 +79,15 @@ def shake(path: NDArray[np.complex128], span: float, radius: float = 0) -> Kerne
     return _normalised(trace)
 
 
+def doubled(offset: complex, share: float, sigma: float) -> Kernel:
+    """Two soft copies, `offset` (x + iy) apart or as far as fits. The fainter has `share` of the light."""
+    offset *= min(1, (RADIUS - 2 * sigma) / ((1 - share) * max(abs(offset.real), abs(offset.imag))))
+    points = np.outer([offset.imag, offset.real], [1 - share, -share])
+    rows, columns = _shared_out(points)
+    spots = (rows.T * [share, 1 - share]) @ columns
+    return _normalised(ndimage.gaussian_filter(spots, sigma, mode="constant"))
+
+
 def scaled(kernel: Kernel, down: float, across: float) -> Kernel:
     """`kernel`, stretched about its middle by these factors."""
     rows, columns = _shared_out(np.outer([down, across], _X[0]).clip(-RADIUS, RADIUS))

@@ -2,19 +2,24 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import partial
+from itertools import zip_longest
 from typing import TypeVar
 
 import numpy as np
 import torch
 from numpy.random import Generator
+from PIL.Image import Resampling
 from scipy.fft import next_fast_len
 from torch import Tensor
 from torch.nn import functional
 
+from legibly.data import processing, surfaces
 from legibly.data.blurs import Kernel
-from legibly.data.faults import DEFAULT_DAMAGE, NOISE_STARTS, Damage, Faults, Ramp, draw_faults
+from legibly.data.device_faults import Enlargement, Pattern
+from legibly.data.faults import DEFAULT_DAMAGE, Damage, Faults, Ramp, draw_faults
 from legibly.data.jpeg import jpeg
+from legibly.data.processing import per_image
 from legibly.errors import InputError
 from legibly.restore.deconvolution import RADIUS, SIZE
 
@@ -51,30 +56,77 @@ def damage(crops: Tensor, rng: Generator | Sequence[Generator], settings: Damage
     return inflict(crops, [draw_faults(each, settings) for each in rngs])
 
 
-def inflict(crops: Tensor, lots: Sequence[Faults]) -> Damaged:
+def inflict(crops: Tensor, faults: Sequence[Faults]) -> Damaged:
     """`damage`, with each crop's faults already drawn."""
-    paper, ink, noise = crops.new_tensor([(lot.paper, lot.ink, lot.noise) for lot in lots]).T[
-        :, :, None, None
-    ]
-    kernels = crops.new_tensor(np.stack([lot.kernel for lot in lots]))
-
+    devices = [each.device for each in faults]
+    kernels = crops.new_tensor(np.stack([each.kernel for each in faults]))
     with torch.autocast(crops.device.type, enabled=False):
-        page = _to_8_bits((crops[..., 0] * (paper - ink)).add_(ink))
+        page = _printed(crops[..., 0], faults)
         sharp = page[:, MARGIN:-MARGIN, MARGIN:-MARGIN].clone()
-        gammas = [lot.gamma for lot in lots]
+        backs = [each.show_through for each in devices]
+        _change(
+            sharp, backs, lambda own, settings, front, k: own * blur(_back(front, settings), k), page, kernels
+        )
+        _change(page, backs, lambda own, settings: own * _back(own, settings))
+
+        gammas = [each.gamma for each in faults]
         _change(page, gammas, _power)
         image = blur(page, kernels)
-        _change(image, [lot.second_blur for lot in lots], _blur_unevenly, page)
+        _change(image, [each.second_blur for each in faults], _blur_unevenly, page)
         _change(image, [gamma and 1 / gamma for gamma in gammas], _power)
+        _change(image, [each.moire for each in devices], partial(_multiply, surfaces.moire))
         for images in image, sharp:
-            _change(images, [lot.light for lot in lots], _light)
-        grain = _white_noise(image, [lot.noise_start for lot in lots])
-        _change(grain, [lot.grain for lot in lots], _coarsen)
-        image.addcmul_(grain, noise)
-        _change(image, [lot.shrinkage for lot in lots], _resample)
-        _change(image, [lot.sharpening for lot in lots], _sharpen)
-        _change(image, [lot.compression for lot in lots], jpeg)
-        return Damaged(_to_8_bits(image)[..., None], _to_8_bits(sharp)[..., None], kernels, noise.flatten())
+            _change(images, [each.light for each in faults], _light)
+            _change(images, [each.gain for each in devices], lambda own, gains: own * per_image(own, gains))
+            _change(images, [each.tone_curve for each in devices], processing.s_curve)
+
+        _change(image, [None if each.device.is_oversampled else each for each in faults], _develop)
+        _change(
+            image, [each if each.device.is_oversampled else None for each in faults], _develop_oversampled
+        )
+        _change(image, [each.enlargement for each in devices], processing.resample)
+        for settings in zip_longest(*(each.compressions for each in devices)):
+            _change(image, list(settings), jpeg)
+    noise = crops.new_tensor([each.noise for each in faults])
+    return Damaged(_to_8_bits(image)[..., None], _to_8_bits(sharp)[..., None], kernels, noise)
+
+
+def _printed(crops: Tensor, faults: Sequence[Faults]) -> Tensor:
+    """The page as it lies before the lens."""
+    paper, ink = crops.new_tensor([(each.paper, each.ink) for each in faults]).T[:, :, None, None]
+    page, devices = crops.clone(), [each.device for each in faults]
+    _change(
+        page,
+        [each.thermal_print for each in devices],
+        lambda own, settings: 1 - _multiply(surfaces.thermal_density, 1 - own, settings),
+    )
+    page.mul_(paper - ink).add_(ink)
+    _change(page, [each.pencil for each in devices], partial(_multiply, surfaces.pencil_marks))
+    _change(page, [each.shadow for each in devices], partial(_multiply, surfaces.hard_shadow))
+    return _to_8_bits(page)
+
+
+def _develop(images: Tensor, faults: list[Faults]) -> Tensor:
+    """From the light on the sensor to the camera's JPEG."""
+    grain = processing.white_noise(images, [each.noise_start for each in faults])
+    _change(grain, [each.grain for each in faults], processing.coarsen)
+    images.addcmul_(grain, per_image(images, [each.noise for each in faults]))
+    _change(images, [each.device.mosaic for each in faults], processing.demosaic)
+    _change(images, [each.device.denoising for each in faults], processing.denoise)
+    bicubic = Resampling.BICUBIC, Resampling.BICUBIC
+    _change(
+        images,
+        [each.shrinkage and Enlargement(each.shrinkage, *bicubic) for each in faults],
+        processing.resample,
+    )
+    _change(images, [each.sharpening for each in faults], processing.sharpen)
+    _change(images, [each.compression for each in faults], jpeg)
+    return images
+
+
+def _develop_oversampled(images: Tensor, faults: list[Faults]) -> Tensor:
+    large = functional.interpolate(images[:, None], scale_factor=2, mode="bicubic")[:, 0]
+    return functional.avg_pool2d(_develop(large, faults).clamp_(0, 1), 2)
 
 
 def blur(images: Tensor, kernels: Tensor) -> Tensor:
@@ -97,7 +149,7 @@ def _change(
 
 
 def _power(images: Tensor, exponents: list[float]) -> Tensor:
-    return images.clamp_(min=1e-7).log_().mul_(images.new_tensor(exponents).view(-1, 1, 1)).exp_()
+    return images.clamp_(min=1e-7).log_().mul_(per_image(images, exponents)).exp_()
 
 
 def _blur_unevenly(images: Tensor, settings: list[tuple[Kernel, Ramp]], pages: Tensor) -> Tensor:
@@ -109,7 +161,7 @@ def _blur_unevenly(images: Tensor, settings: list[tuple[Kernel, Ramp]], pages: T
 def _light(images: Tensor, settings: list[tuple[float, Ramp]]) -> Tensor:
     exposures, ramps = zip(*settings, strict=True)
     shade = 1 + _SHADE * (0.5 - _rising(images, ramps))
-    return images * shade * images.new_tensor(exposures).view(-1, 1, 1)
+    return images * shade * per_image(images, exposures)
 
 
 def _rising(images: Tensor, ramps: Sequence[Ramp]) -> Tensor:
@@ -120,48 +172,21 @@ def _rising(images: Tensor, ramps: Sequence[Ramp]) -> Tensor:
     return (distance / width + 0.5).clamp_(0, 1)
 
 
-def _coarsen(noise: Tensor, sigmas: list[float]) -> Tensor:
-    """Smooth noise, and keep its level."""
-    smooth = _smoothed(noise, noise.new_tensor(sigmas).view(-1, 1, 1))
-    return smooth / smooth.square().mean(dim=(1, 2), keepdim=True).sqrt()
+def _multiply(draw: Callable[..., surfaces.Map], images: Tensor, patterns: list[Pattern]) -> Tensor:
+    maps = [
+        draw(np.random.default_rng(seed), tuple(images.shape[1:]), strength) for strength, seed in patterns
+    ]
+    return images * images.new_tensor(np.stack(maps))
 
 
-def _white_noise(images: Tensor, starts: list[int]) -> Tensor:
-    """Noise for each image, cut from one long sequence: quicker than drawing it, and alike on all devices."""
-    length = images[0].numel()
-    sequence = _noise_sequence(length, images.device)
-    return torch.stack([sequence[start : start + length] for start in starts]).view_as(images)
-
-
-@lru_cache(maxsize=4)
-def _noise_sequence(length: int, device: torch.device) -> Tensor:
-    values = np.random.default_rng(0).standard_normal(NOISE_STARTS + length, dtype=np.float32)
-    return torch.from_numpy(values).to(device)
-
-
-def _resample(images: Tensor, shrinkages: list[float]) -> Tensor:
-    """Shrink and enlarge again, which loses fine detail and makes the noise blotchy."""
-    for image, shrinkage in zip(images[:, None, None], shrinkages, strict=True):
-        size = image.shape[2:]
-        smaller = [max(1, round(side / shrinkage)) for side in size]
-        small = functional.interpolate(image, smaller, mode="bicubic", antialias=True)
-        image.copy_(functional.interpolate(small, size, mode="bicubic", antialias=True))
-    return images
-
-
-def _sharpen(images: Tensor, settings: list[tuple[float, float]]) -> Tensor:
-    """An unsharp mask of (amount, sigma) for each image."""
-    amount, sigma = images.new_tensor(settings).T[:, :, None, None]
-    return images + amount * (images - _smoothed(images, sigma))
-
-
-def _smoothed(images: Tensor, sigma: Tensor) -> Tensor:
-    def smoothing(side: int) -> Tensor:
-        places = torch.arange(side, device=images.device)
-        # The floor keeps far weights from being denormal, which is slow.
-        return ((places[:, None] - places) / sigma).square_().mul_(-0.5).clamp_(min=-30).softmax(dim=2)
-
-    return smoothing(images.shape[1]) @ images @ smoothing(images.shape[2]).mT
+def _back(pages: Tensor, patterns: list[Pattern]) -> Tensor:
+    """The share of light that print on the back lets through. A page's own mirror image stands in for it."""
+    mirrored = torch.stack(
+        [page.flip(1).roll(seed % 23, 0) for page, (_, seed) in zip(pages, patterns, strict=True)]
+    )
+    ink = 1 - mirrored / mirrored.amax(dim=(1, 2), keepdim=True).clamp(min=0.01)
+    diffused = processing.smoothed(ink, per_image(pages, [0.3 + seed % 13 / 10 for _, seed in patterns]))
+    return 1 - per_image(pages, [strength for strength, _ in patterns]) * diffused
 
 
 def _to_8_bits(images: Tensor) -> Tensor:

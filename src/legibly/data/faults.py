@@ -1,12 +1,13 @@
-"""How often a camera commits each fault, and the lot that one crop draws."""
+"""How often a camera commits each fault, and random parameters for one crop."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
 from legibly.data.blurs import Blurs, Kernel, Range, identity, random_kernel, scaled
+from legibly.data.device_faults import DeviceDamage, DeviceFaults, draw_device_faults
 
 NOISE_STARTS = 1 << 21
 
@@ -47,8 +48,15 @@ class Damage:
     compressed: float = 0.3
     quality: Range = (45, 96)
 
+    devices: DeviceDamage | None = field(default=None, repr=False)
+    """More faults: those of real paper, phones and screens."""
 
-DEFAULT_DAMAGE = Damage()
+    def describe(self) -> str:
+        """Text that differs whenever the settings do. Saved runs hold its hash, so it must not change."""
+        return repr(self) + (repr(self.devices) if self.devices else "")
+
+
+DEFAULT_DAMAGE = Damage(devices=DeviceDamage())
 
 
 class Ramp(NamedTuple):
@@ -75,6 +83,7 @@ class Faults:
     shrinkage: float | None = None
     sharpening: tuple[float, float] | None = None
     compression: tuple[int, int, int] | None = None
+    device: DeviceFaults = field(default_factory=DeviceFaults)
 
 
 def draw_faults(rng: Generator, settings: Damage) -> Faults:
@@ -95,7 +104,8 @@ def draw_faults(rng: Generator, settings: Damage) -> Faults:
         return Faults(paper, ink, identity())
     sharpening = rng.uniform(*settings.sharpening), rng.uniform(*settings.sharpening_sigma)
     compression = round(rng.uniform(*settings.quality)), int(rng.integers(8)), int(rng.integers(8))
-    kernel = random_kernel(rng, settings.blurs)
+    device = draw_device_faults(rng, settings.devices) if settings.devices else DeviceFaults()
+    kernel = random_kernel(rng, settings.blurs) if device.kernel is None else device.kernel
     second_blur = None
     if happens(settings.partly_sharp):
         second_blur = identity(), ramp(rng.uniform(1, 18) ** 2)
@@ -103,7 +113,7 @@ def draw_faults(rng: Generator, settings: Damage) -> Faults:
         shrunk = scaled(kernel, *rng.uniform(0.55, 0.9) * rng.uniform(0.9, 1.1, 2))
         second_blur = shrunk, ramp(rng.uniform(150, 600))
     light = rng.uniform(*settings.exposure), ramp(rng.uniform(10, 35) ** 2)
-    return Faults(
+    faults = Faults(
         paper,
         ink,
         kernel,
@@ -116,4 +126,6 @@ def draw_faults(rng: Generator, settings: Damage) -> Faults:
         shrinkage=rng.uniform(*settings.shrinkage) if happens(settings.resampled) else None,
         sharpening=sharpening if happens(settings.sharpened) else None,
         compression=compression if happens(settings.compressed) else None,
+        device=device,
     )
+    return replace(faults, noise=device.denoising.noise) if device.denoising else faults

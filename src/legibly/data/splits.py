@@ -82,9 +82,7 @@ class StoredSplit:
         return result.damaged[0].numpy(), result.sharp[0].numpy()
 
 
-def open_dataset(
-    path: str | PathLike[str], crop: int | None = None, damage: Damage = DEFAULT_DAMAGE
-) -> Dataset:
+def open_dataset(path: str | PathLike[str], crop: int | None = None, damage: Damage | None = None) -> Dataset:
     """Open a folder made by `legibly dataset`. Pixels are read from disk as batches need them.
 
     `crop` replaces the dataset's own crop size. `damage` is what the camera recipe does to its pages.
@@ -92,9 +90,10 @@ def open_dataset(
     if crop is not None and crop < 1:
         raise InputError(f"crop must be 1 or more, not {crop!r}.")
     store = read_store(Path(path))
+    damage = damage or (DEFAULT_DAMAGE if store.format_version > 1 else Damage())
     train, validation = (
         StoredSplit(store, held_out, crop or store.crop, damage) for held_out in (False, True)
     )
-    contents = store.digest, train.crop, damage if store.damaged is None else None
-    digest = hashlib.sha256(repr(contents).encode()).hexdigest()
+    contents = f"({store.digest!r}, {train.crop!r}, {damage.describe() if store.damaged is None else None})"
+    digest = hashlib.sha256(contents.encode()).hexdigest()
     return Dataset(train, validation, store.recipe, digest, validation.examples)

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from legibly.data.stack import Pixels, Stack, StackWriter
 from legibly.errors import InputError, OutputError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # the files of version 1 are alike, but its crops suffer no `DeviceDamage`
 EXAMPLES = 10
 
 
@@ -50,6 +50,7 @@ class Cropping:
 class Store:
     """An opened folder. `train` and `validation` have a row for each crop: image, top, left."""
 
+    format_version: int
     recipe: str
     digest: str
     crop: int
@@ -140,8 +141,7 @@ def read_store(folder: Path) -> Store:
     try:
         manifest = json.loads((folder / "dataset.json").read_bytes())
         version = manifest["format_version"]
-        if version == FORMAT_VERSION:
-            del manifest["format_version"]
+        if version in range(1, FORMAT_VERSION + 1):
             with (folder / "index.npz").open("rb") as file, np.load(file) as index:
                 sharp, damaged = index["sharp"], index["damaged"]
                 # One number for both, since networks give as many channels as they take.
@@ -155,4 +155,4 @@ def read_store(folder: Path) -> Store:
                 )
     except (OSError, EOFError, ValueError, KeyError, TypeError, BadZipFile) as error:
         raise InputError(f"The dataset in {folder} is incomplete or damaged. Make it again.") from error
-    raise InputError(f"{folder} has dataset format {version}; this Legibly reads format {FORMAT_VERSION}.")
+    raise InputError(f"{folder} has dataset format {version}; this Legibly reads up to {FORMAT_VERSION}.")
