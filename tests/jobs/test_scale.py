@@ -80,6 +80,8 @@ def test_a_scan_whose_mask_must_have_its_size_is_left_alone(model, tmp_path):
 
 def test_regions_boxes_and_maps_are_in_the_pixels_of_the_input():
     class Restorer:
+        scale = 1
+
         def restore(self, image, settings, *_):
             assert settings.regions == ((30, 60, 90, 120),)
             cells, kernels = np.ones((24, 36), np.float32), (TileKernel((0, 0, 30, 30), None, 6),)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
 from functools import partial
 
 from legibly.errors import CancelledError, InputError, LegiblyError
@@ -13,7 +14,7 @@ from legibly.jobs.provenance import Records
 from legibly.jobs.results import FileResult
 from legibly.jobs.text_file import with_text_files
 from legibly.network import Model
-from legibly.restore import PageRestorer, Progress, restore, restorer_for
+from legibly.restore import PageRestorer, Progress, restore, restorer_for, with_own_scale
 
 OnPage = Callable[[Task, int, int], object]
 OnProgress = Callable[[Task, float], object]
@@ -34,6 +35,7 @@ def run(
     times a second, from any thread. A cancelled or interrupted run writes nothing of the file it was in.
     """
     records, restorer = Records(options.password), restorer_for(model)
+    options = replace(options, settings=with_own_scale(options.settings, restorer))
     if options.text and not options.check:
         tasks = with_text_files(tasks)
     unfinished: list[FileJob] = []

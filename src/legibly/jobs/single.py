@@ -21,7 +21,17 @@ from legibly.jobs.page_text import SHARES, Sources, read_page
 from legibly.jobs.planning import PathLike, plan, require_pdf_output
 from legibly.jobs.results import FileResult
 from legibly.network import Model, load
-from legibly.restore import Box, Progress, Result, Settings, Verdict, as_regions, restore, restorer_for
+from legibly.restore import (
+    Box,
+    Progress,
+    Result,
+    Settings,
+    Verdict,
+    as_regions,
+    restore,
+    restorer_for,
+    with_own_scale,
+)
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -74,7 +84,8 @@ def examine(
     Returns:
         A `Result`, whose `image` is a new one of the same kind. Its boxes and maps are of the upright input.
     """
-    settings = Settings(clean, guess, as_regions(regions), scale)
+    restorer = restorer_for(_as_model(model))
+    settings = with_own_scale(Settings(clean, guess, as_regions(regions), scale), restorer)
     restoring, reading = Progress(on_progress, cancelled).split(SHARES if text else (1, 0))
 
     def examine_page(page: Page) -> Result:
@@ -83,9 +94,7 @@ def examine(
         if page.obstacle:
             result = Result(picture.pixels, Verdict.SKIPPED, changed=False, reason=page.obstacle)
         else:
-            result = restore(
-                picture.pixels, restorer_for(_as_model(model)), settings, restoring, page.pixel_aspect
-            )
+            result = restore(picture.pixels, restorer, settings, restoring, page.pixel_aspect)
         if text:
             result = replace(
                 result, lines=read_page([(picture, result)], Sources(), settings.regions, reading).lines
@@ -93,8 +102,8 @@ def examine(
         return replace(result, image=showing(raster, as_stored(result.image, page.orientation)))
 
     if isinstance(image, np.ndarray):
-        return examine_array(image, scale, examine_page)
-    return examine_pillow(image, scale, examine_page)
+        return examine_array(image, settings.scale, examine_page)
+    return examine_pillow(image, settings.scale, examine_page)
 
 
 def deblur_file(

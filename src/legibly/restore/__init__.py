@@ -1,7 +1,7 @@
 """From a blurred page to a sharp one, with a verdict on how far to trust it."""
 
 from legibly.restore.boxes import Box
-from legibly.restore.page import PageRestorer, restore, restorer_for
+from legibly.restore.page import PageRestorer, restore, restorer_for, with_own_scale
 from legibly.restore.progress import Progress
 from legibly.restore.result import Result, Settings, TileKernel, as_regions
 from legibly.restore.verdict import Verdict
@@ -17,4 +17,5 @@ __all__ = [
     "as_regions",
     "restore",
     "restorer_for",
+    "with_own_scale",
 ]

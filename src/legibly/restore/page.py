@@ -6,6 +6,7 @@ from typing import Protocol
 import numpy as np
 
 from legibly.arrays import Array
+from legibly.errors import InputError
 from legibly.network import GuidedModel, Model
 from legibly.restore.boxes import Box, as_area, intersection, whole
 from legibly.restore.pixels import require_page
@@ -20,6 +21,8 @@ SMALLEST_SIDE = 16  # pixels: less holds no letter
 class PageRestorer(Protocol):
     """What `restorer_for` gives."""
 
+    scale: int  # how many times the model itself enlarges a page
+
     @property
     def digest(self) -> str:
         """The SHA-256 of every network that shapes a result, in hexadecimal."""
@@ -33,12 +36,21 @@ class PageRestorer(Protocol):
 
 
 def restorer_for(model: Model) -> PageRestorer:
-    """A `Restorer` for the shipped model and those tuned from it. Any other is simply applied."""
+    """A `Restorer` for the shipped model and those tuned from it to deblur. Any other is simply applied."""
     if not isinstance(model, GuidedModel):
         return PlainRestorer(model)
     from legibly.restore.restorer import Restorer  # OpenCV and SciPy are slow to import
 
     return Restorer(model)
+
+
+def with_own_scale(settings: Settings, restorer: PageRestorer) -> Settings:
+    """`settings` with the scale of the model, if that is one that enlarges."""
+    if restorer.scale == 1:
+        return settings
+    if settings.scale not in (1, restorer.scale):
+        raise InputError(f"This model enlarges {restorer.scale} times, so leave out the scale.")
+    return replace(settings, scale=restorer.scale)
 
 
 def restore(
@@ -59,12 +71,15 @@ def restore(
         pixel_aspect: A pixel's width over its height.
     """
     require_page(image)
-    if settings.scale > 1:
+    scale = restorer.scale
+    if with_own_scale(settings, restorer).scale > scale:
         return _restore_enlarged(image, restorer, settings, progress, pixel_aspect)
     regions = tuple(filter(None, (intersection(region, whole(image.shape)) for region in settings.regions)))
     if settings.regions and not regions:
         progress.report(1)
-        return Result(image, Verdict.SKIPPED, changed=False, reason="no region lies on it")
+        return Result(
+            _bicubic(image, scale), Verdict.SKIPPED, changed=scale > 1, reason="no region lies on it"
+        )
     result = restorer.restore(image, replace(settings, regions=regions), progress, pixel_aspect)
     if settings.clean and min(image.shape[:2]) >= SMALLEST_SIDE:
         from legibly.restore.lighting import whitened
@@ -72,28 +87,35 @@ def restore(
         cleaned = whitened(result.image)
         result = replace(result, image=cleaned, changed=not np.array_equal(cleaned, image))
     if regions and result.changed:
-        confined = image.copy()
-        for area in map(as_area, regions):
+        confined = np.array(_bicubic(image, scale))
+        for area in map(as_area, _scaled(regions, scale)):
             confined[area] = result.image[area]
         result = replace(result, image=confined)
     progress.report(1)
     return result
 
 
+def _bicubic(image: Array, scale: int) -> Array:
+    if scale == 1:
+        return image
+    import cv2  # slow to import
+
+    large = cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_CUBIC)
+    # Interpolation overshoots, which would pass for a deeper white in 10 or 12 bits.
+    return large.clip(image.min(), image.max(), out=large)
+
+
+def _scaled(boxes: tuple[Box, ...], n: int) -> tuple[Box, ...]:
+    return tuple((n * left, n * top, n * right, n * bottom) for left, top, right, bottom in boxes)
+
+
 def _restore_enlarged(
     image: Array, restorer: PageRestorer, settings: Settings, progress: Progress, pixel_aspect: float
 ) -> Result:
-    import cv2  # slow to import
-
-    from legibly.restore import cells
+    from legibly.restore import cells  # slow to import
 
     n = int(settings.scale)
-    large = cv2.resize(image, None, fx=n, fy=n, interpolation=cv2.INTER_CUBIC)
-    # Interpolation overshoots, which would pass for a deeper white in 10 or 12 bits.
-    large.clip(image.min(), image.max(), out=large)
-    regions = tuple(
-        (n * left, n * top, n * right, n * bottom) for left, top, right, bottom in settings.regions
-    )
+    large, regions = _bicubic(image, n), _scaled(settings.regions, n)
     result = restore(large, restorer, replace(settings, regions=regions, scale=1), progress, pixel_aspect)
 
     def shrunk(box: Box) -> Box:

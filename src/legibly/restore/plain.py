@@ -1,21 +1,29 @@
-"""Applying an ordinary image-to-image model to a page, with no search for text or blur."""
+"""Applying an ordinary image-to-image model to a whole page, with no search for text or blur."""
 
 import numpy as np
 
 from legibly.arrays import Array
 from legibly.errors import InputError
 from legibly.network import Model
+from legibly.network.geometry import geometries, trial_shape
 from legibly.restore.pixels import as_floats, from_floats
 from legibly.restore.progress import Progress
-from legibly.restore.result import Result, Settings
+from legibly.restore.result import LARGEST_SCALE, Result, Settings
 from legibly.restore.verdict import Verdict
+
+UNCHECKED = "not checked: this model cannot tell where it is wrong"
 
 
 class PlainRestorer:
-    """Gives every page the verdict `restored`."""
+    """Delivers the model's own output. Every page is `restored`, with `UNCHECKED` as the reason."""
 
     def __init__(self, model: Model) -> None:
         self.model = model
+        shape = trial_shape(model.network)
+        _, height, width, self._outputs = geometries(model.network, shape)[model.network.output].shape
+        self.scale = max(round(height / shape[1]), 1)
+        if self.scale > LARGEST_SCALE or round(width / shape[2]) > self.scale:
+            raise InputError(f"A model may enlarge a page up to {LARGEST_SCALE} times, alike both ways.")
 
     @property
     def digest(self) -> str:
@@ -25,22 +33,24 @@ class PlainRestorer:
         return None
 
     def restore(self, image: Array, settings: Settings, progress: Progress, pixel_aspect: float) -> Result:
+        """A grey model takes the colours one by one. The page stays grey or colour, as it was."""
         progress.check()
-        return Result(_apply(self.model, image), Verdict.RESTORED, changed=True)
+        planes = np.atleast_3d(image)
+        groups = np.split(planes, planes.shape[2], axis=2) if self.model.channels == 1 else [planes]
+        result = np.concatenate([self._apply(group) for group in groups], axis=2)
+        result = result.reshape(*result.shape[:2], *image.shape[2:])
+        return Result(result, Verdict.RESTORED, changed=True, reason=UNCHECKED)
 
-
-def _apply(model: Model, pixels: Array) -> Array:
-    """A grey model takes the colours one by one, and a colour model takes grey as three."""
-    planes = np.atleast_3d(pixels)
-    groups = np.split(planes, planes.shape[2], axis=2) if model.channels == 1 else [planes]
-    results = []
-    for group in groups:
-        y = model(np.broadcast_to(as_floats(group), (1, *group.shape[:2], model.channels)))[0]
-        if y.shape != (*group.shape[:2], model.channels):
-            raise InputError(
-                "This model changes the size or the channels of an image, so it cannot restore a page."
-            )
-        results.append(
-            from_floats(y if y.shape == group.shape else y.mean(axis=2, keepdims=True), pixels.dtype)
-        )
-    return np.concatenate(results, axis=2).reshape(pixels.shape)
+    def _apply(self, pixels: Array) -> Array:
+        """The result for H×W×C pixels, with the same C. A colour model takes grey as three channels."""
+        height, width, channels = pixels.shape
+        inputs, outputs = self.model.channels, self._outputs
+        if channels not in (1, inputs) or outputs not in (1, inputs):
+            raise InputError(f"A model that turns {inputs} channels into {outputs} cannot restore this page.")
+        y = self.model(np.broadcast_to(as_floats(pixels), (1, height, width, inputs)))[0]
+        size = self.scale * height, self.scale * width
+        if y.shape[:2] != size:
+            raise InputError("This model cuts or shrinks an image, so it cannot restore a page.")
+        if outputs > channels:
+            y = y.mean(axis=2, keepdims=True)
+        return np.broadcast_to(from_floats(y, pixels.dtype), (*size, channels))

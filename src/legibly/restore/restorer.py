@@ -33,6 +33,8 @@ class Restorer:
     Threads may share it.
     """
 
+    scale = 1
+
     def __init__(self, model: GuidedModel) -> None:
         self.model, self.quick, self.finder = model, model.quick, _load_once(FINDER)
 
