@@ -27,7 +27,7 @@ from benchmarks.commands import LEGIBLY, measure
 from legibly import jobs
 from legibly.data.build import from_pages
 from legibly.network import table
-from legibly.pytorch.export import export
+from legibly.network.formats.onnx.export import export_onnx
 from legibly.restore import Settings
 from legibly.teaching.notebooks import write_notebooks
 from legibly.training.comparison import compare
@@ -100,7 +100,7 @@ def learning(model):
         )
         yield "`evaluate`, with OCR", size, partial(compare, data, {"": model}), ["evaluate", data], None
     onnx = OUT / "model.onnx"
-    yield "`export`", "The shipped model", partial(export, model, onnx), ["export", "-o", onnx], None
+    yield "`export`", "The shipped model", partial(export_onnx, model, onnx), ["export", "-o", onnx], None
     yield "`describe`", "The shipped model", partial(table.describe, model.network), ["describe"], None
     yield "`lessons`", "Four notebooks", lambda: list(write_notebooks(OUT)), ["lessons", OUT], None
 

@@ -15,7 +15,7 @@ import torch._inductor.config
 
 from legibly.network import Model, thread_count
 from legibly.network.engine.tiling import spans
-from legibly.pytorch.export import export
+from legibly.network.formats.onnx.export import export_onnx
 from legibly.pytorch.functional import Twin
 
 sys.modules["openvino_telemetry"] = None  # or importing OpenVINO reports to its makers
@@ -55,7 +55,7 @@ def pytorch(model: Model, shape: tuple[int, ...], threads: int, compiled=False, 
 @functools.lru_cache(1)
 def _exported(model: Model) -> bytes:
     with tempfile.TemporaryDirectory() as folder:
-        export(model, Path(folder, "model.onnx"))
+        export_onnx(model, Path(folder, "model.onnx"))
         return Path(folder, "model.onnx").read_bytes()
 
 

@@ -6,16 +6,18 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from legibly.jobs import deblur, deblur_file, examine
     from legibly.network import load, set_threads
+    from legibly.network.formats.onnx.export import export_onnx
     from legibly.training import train
 
 __version__ = "0.1.0"
-__all__ = ["deblur", "deblur_file", "examine", "load", "set_threads", "train"]
+__all__ = ["deblur", "deblur_file", "examine", "export_onnx", "load", "set_threads", "train"]
 
 # Imported on first use, so that `--help` is quick and deblurring never loads PyTorch.
 _HOMES = {
     "deblur": "jobs",
     "deblur_file": "jobs",
     "examine": "jobs",
+    "export_onnx": "network.formats.onnx.export",
     "load": "network",
     "set_threads": "network",
     "train": "training",

@@ -105,6 +105,77 @@ def test_depth_to_space_and_back(rng, shape, factor):
     )
 
 
+def channels_first(function):
+    return lambda x, *weights: function(x.movedim(3, 1), *weights).movedim(1, 3)
+
+
+@pytest.mark.parametrize(
+    ("block", "reference", "options"),
+    [
+        (blocks.SIGMOID, torch.sigmoid, {}),
+        (blocks.TANH, torch.tanh, {}),
+        (blocks.CLIP, lambda x: x.clamp(-0.5, 2), {"low": -0.5, "high": 2}),
+        (blocks.CLIP, lambda x: x.clamp(max=2), {"low": None, "high": 2}),
+        (blocks.SCALE_SHIFT, lambda x: 3 * x - 1, {"scale": 3, "shift": -1}),
+    ],
+)
+def test_blocks_that_work_element_by_element(rng, shape, block, reference, options):
+    assert_agrees(block, reference, strided(rng, *shape), **options)
+
+
+def test_sigmoid_does_not_overflow():
+    assert blocks.sigmoid(np.array([-1e4, 1e4], np.float32)).tolist() == [0, 1]
+
+
+@pytest.mark.parametrize("shared", [False, True])
+def test_prelu(rng, shape, shared):
+    slopes = strided(rng, 1 if shared else shape[3])
+    assert_agrees(blocks.PRELU, channels_first(functional.prelu), strided(rng, *shape), slopes)
+
+
+@pytest.mark.parametrize("count_padding", [False, True])
+@pytest.mark.parametrize(("size", "stride"), [(2, 2), (3, 2), ((2, 3), (1, 2))])
+def test_average_pool(rng, size, stride, count_padding):
+    reference = channels_first(lambda x: functional.avg_pool2d(x, size, stride, 1, False, count_padding))
+    options = {"size": size, "stride": stride, "pad": 1, "count_padding": count_padding}
+    assert_agrees(blocks.AVERAGE_POOL, reference, strided(rng, 2, 5, 8, 3), **options)
+
+
+@pytest.mark.parametrize("factor", [2, 3])
+@pytest.mark.parametrize(
+    ("mode", "align"),
+    [("nearest", None), ("bilinear", False), ("bilinear", True), ("bicubic", False), ("bicubic", True)],
+)
+def test_upsample(rng, shape, factor, mode, align):
+    reference = channels_first(lambda x: functional.interpolate(x, None, factor, mode, align))
+    options = {"factor": factor, "mode": mode, "align_corners": bool(align)}
+    assert_agrees(blocks.UPSAMPLE, reference, strided(rng, *shape), **options)
+
+
+@pytest.mark.parametrize(
+    ("size", "stride", "pad", "extra"), [(2, 2, 0, 0), (4, 2, 1, 0), (3, 2, 1, 1), (9, 3, 4, 2), (3, 1, 1, 0)]
+)
+def test_conv_transpose(rng, shape, size, stride, pad, extra):
+    def reference(x, w, b):
+        return functional.conv_transpose2d(x, w.permute(2, 3, 0, 1).contiguous(), b, stride, pad, extra)
+
+    arguments = strided(rng, *shape), strided(rng, size, size, shape[3], 4), strided(rng, 4)
+    options = {"stride": stride, "pad": pad, "output_pad": extra}
+    assert_agrees(blocks.CONV_TRANSPOSE, channels_first(reference), *arguments, **options)
+
+
+@pytest.mark.parametrize(
+    ("mode", "name"), [("zeros", "constant"), ("edge", "replicate"), ("reflect", "reflect")]
+)
+def test_pad_border(rng, mode, name):
+    reference = channels_first(lambda x: functional.pad(x, (3, 0, 1, 2), name))
+    assert_agrees(blocks.PAD_BORDER, reference, strided(rng, 2, 5, 7, 3), pad=(1, 2, 3, 0), mode=mode)
+
+
+def test_multiply(rng, shape):
+    assert_agrees(blocks.MULTIPLY, torch.mul, strided(rng, *shape), strided(rng, *shape))
+
+
 def test_add(rng, shape):
     assert_agrees(blocks.ADD, torch.add, strided(rng, *shape), strided(rng, *shape))
 

@@ -9,7 +9,7 @@ import legibly
 from legibly.blocks import L2_LOSS, Block
 from legibly.data.build import from_pages
 from legibly.network import GuidedModel, chain
-from legibly.pytorch.export import export
+from legibly.network.formats.onnx.export import export_onnx
 from legibly.training import Settings, Step
 from legibly.training.guided import with_doubt
 
@@ -64,7 +64,7 @@ def test_the_shipped_model_is_fine_tuned_and_still_restores(pages, tmp_path):
 
 def test_the_shipped_model_exports_as_its_blind_pass(rng, tmp_path):
     model = legibly.load()
-    export(model, tmp_path / "model.onnx")
+    export_onnx(model, tmp_path / "model.onnx")
     session = onnxruntime.InferenceSession(tmp_path / "model.onnx")
     for height, width in (37, 50), (64, 96):
         x = rng.random((1, height, width, 1), np.float32)

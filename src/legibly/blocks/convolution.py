@@ -66,11 +66,12 @@ def _checked(
 ) -> tuple[Window, tuple[int, int]]:
     require_images(x=x)
     require_floats(x=x, w=w, b=w if b is None else b)
-    _require_fit(x.shape, w.shape, None if b is None else b.shape)
+    require_filters_fit(x.shape, w.shape, None if b is None else b.shape)
     return slide(x.shape, w.shape[:2], stride, pad, dilation)
 
 
-def _require_fit(x: Shape, w: Shape, b: Shape | None) -> None:
+def require_filters_fit(x: Shape, w: Shape, b: Shape | None) -> None:
+    """Filters of shape `w` and biases of shape `b` suit an input of shape `x`."""
     if len(w) != 4 or 0 in w or w[2] != x[3]:
         raise InputError(
             f"The input has {x[3]} channels, so the filters must be H×W×{x[3]}×K, not {describe_shape(w)}."
@@ -82,7 +83,7 @@ def _require_fit(x: Shape, w: Shape, b: Shape | None) -> None:
 def _geometry(
     x: Shape, w: Shape, b: Shape, stride: Sizes = 1, pad: Sizes = 0, dilation: Sizes = 1
 ) -> Geometry:
-    _require_fit(x, w, b)
+    require_filters_fit(x, w, b)
     window, size = slide(x, w[:2], stride, pad, dilation)
     return Geometry((x[0], *size, w[3]), window)
 

@@ -1,7 +1,10 @@
-"""Max pooling: y[n, v, u, c] is the largest x[n, ·, ·, c] in a window of `size`.
+"""Pooling: y[n, v, u, c] is the largest, or the mean, of x[n, ·, ·, c] in a window of `size`.
 
-`stride` is the window's size unless given. Padding is never the largest value.
+`stride` is the window's size unless given. Padding is never the largest value. In a mean it counts
+as zeros, or with `count_padding=False` not at all.
 """
+
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +13,7 @@ from legibly.blocks.block import Block, Geometry
 from legibly.blocks.checks import require_images, require_shape
 from legibly.blocks.windows import Sizes, expand, slide, taps, with_padding
 from legibly.errors import InputError
+from legibly.kernels.images import Window
 
 
 def max_pool(x: Array, size: Sizes = 2, stride: Sizes | None = None, pad: Sizes = 0) -> Array:
@@ -40,6 +44,46 @@ def max_pool_backward(
     return dx[inside]
 
 
+def average_pool(
+    x: Array, size: Sizes = 2, stride: Sizes | None = None, pad: Sizes = 0, count_padding: bool = True
+) -> Array:
+    """The mean of the values under each position of the window."""
+    require_images(x=x)
+    shape, window, _ = _geometry(x.shape, size, stride, pad)
+    padded, _ = with_padding(x, pad)
+    total = sum(padded[pixels] for _, pixels in taps(window, shape[1:3]))
+    return total / _counts(x, window, shape, pad, count_padding)
+
+
+def average_pool_backward(
+    x: Array,
+    dy: Array,
+    size: Sizes = 2,
+    stride: Sizes | None = None,
+    pad: Sizes = 0,
+    count_padding: bool = True,
+) -> Array:
+    """Share each element of `dy` out equally among the pixels of its window."""
+    require_images(x=x, dy=dy)
+    shape, window, _ = _geometry(x.shape, size, stride, pad)
+    require_shape("dy", dy, shape)
+    share = dy / _counts(x, window, shape, pad, count_padding)
+    dx, inside = with_padding(np.zeros_like(x), pad)
+    for _, pixels in taps(window, shape[1:3]):
+        dx[pixels] += share
+    return dx[inside]
+
+
+def _counts(x: Array, window: Window, shape: Shape, pad: Sizes, count_padding: bool) -> Array:
+    """How many values each mean is taken over."""
+    counted, _ = with_padding(np.ones_like(x[:1, :, :, :1]), pad, float(count_padding))
+    return np.sum([counted[pixels] for _, pixels in taps(window, shape[1:3])], axis=0)
+
+
+def _average_geometry(x: Shape, count_padding: bool = True, **window: Any) -> Geometry:
+    return _geometry(x, **window)
+
+
 def _geometry(x: Shape, size: Sizes = 2, stride: Sizes | None = None, pad: Sizes = 0) -> Geometry:
     window, output = slide(x, size, size if stride is None else stride, pad)
     if (np.array(expand("pad", pad, 4, 0)) >= np.repeat(window.size, 2)).any():
@@ -48,3 +92,4 @@ def _geometry(x: Shape, size: Sizes = 2, stride: Sizes | None = None, pad: Sizes
 
 
 MAX_POOL = Block("max_pool", max_pool, max_pool_backward, _geometry)
+AVERAGE_POOL = Block("average_pool", average_pool, average_pool_backward, _average_geometry)

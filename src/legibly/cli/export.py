@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from legibly.cli.models import SHIPPED, ModelName, Predicts, ValueRange, open_model
-from legibly.errors import InputError, OutputError, needs_extra
+from legibly.errors import InputError, OutputError
 
 
 def export(
@@ -15,9 +15,12 @@ def export(
     model: ModelName = SHIPPED,
     value_range: ValueRange = None,
     predicts: Predicts = None,
+    guided: Annotated[
+        bool, typer.Option("--guided", help="In ONNX, include the shipped model's guides and doubt.")
+    ] = False,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the output if it exists.")] = False,
 ) -> None:
-    """Write a model as ONNX, for N×C×H×W float32 in 0..1 of any size, or a .mat as a model file."""
+    """Write a model as ONNX, for N×C×H×W float32 in 0..1 of any size, or convert one to a model file."""
     from legibly.network import GuidedModel, save
 
     suffix = output.suffix.lower()
@@ -29,9 +32,9 @@ def export(
     if suffix == ".safetensors":
         save(loaded, output)
         return
-    with needs_extra("train"):
-        from legibly.pytorch.export import export as write_onnx
+    from legibly.network.formats.onnx.export import export_onnx
 
-    write_onnx(loaded, output)
+    export_onnx(loaded, output, guided=guided)
     if isinstance(loaded, GuidedModel):
-        print("The file has the blind network alone, not the steps that `deblur` adds.", file=sys.stderr)
+        what = "network" if guided else "blind network (see --guided)"
+        print(f"The file has the {what} alone, not the steps that `deblur` adds.", file=sys.stderr)

@@ -33,7 +33,7 @@ Threads = Annotated[int | None, typer.Option(min=1, help="Default: one for each 
 def open_model(
     name: str, value_range: tuple[float, float] | None = None, predicts: Prediction | None = None
 ) -> "Model":
-    from legibly.network.formats.loading import QUICK, load
+    """`legibly.load`, for the values of command-line options."""
+    from legibly.network import load
 
-    path = {SHIPPED: None, "quick": QUICK}.get(name, name)  # a folder of such a name is ./shipped
-    return load(path, value_range=value_range, predicts=predicts.value if predicts else None)
+    return load(name, value_range=value_range, predicts=predicts.value if predicts else None)

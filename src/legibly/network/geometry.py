@@ -11,13 +11,25 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from legibly.arrays import Shape
-from legibly.blocks import CONCATENATE, CONV, DEPTH_TO_SPACE, MAX_POOL, SPACE_TO_DEPTH, Geometry
+from legibly.blocks import (
+    AVERAGE_POOL,
+    CONCATENATE,
+    CONV,
+    CONV_TRANSPOSE,
+    DEPTH_TO_SPACE,
+    MAX_POOL,
+    SPACE_TO_DEPTH,
+    UPSAMPLE,
+    Geometry,
+)
 from legibly.blocks.windows import expand
 from legibly.errors import InputError
 from legibly.network.layers import INPUT, LABEL, Layer
 
 if TYPE_CHECKING:
     from legibly.network.graph import Network
+
+CONVOLUTIONS, POOLS = (CONV, CONV_TRANSPOSE), (MAX_POOL, AVERAGE_POOL)
 
 
 class Field(NamedTuple):
@@ -109,10 +121,19 @@ def output_size(network: Network, found: dict[str, Geometry], size: Sequence[int
     ]
 
 
+def whole_enlargement(network: Network, found: dict[str, Geometry]) -> int | None:
+    """The whole number by which the network multiplies height and width, if there is one. Often 1."""
+    count, height, width, _ = found[INPUT].shape
+    factor = round(output_scales(network, found)[0])
+    return factor if found[network.output].shape[:3] == (count, height * factor, width * factor) else None
+
+
 def tile_halo(network: Network, found: dict[str, Geometry]) -> int | None:
     """How far a tile must read beyond what it writes, or `None` if the network cannot run in tiles."""
-    if not network.has_geometry or found[network.output].shape[:3] != found[INPUT].shape[:3]:
+    if not network.has_geometry or whole_enlargement(network, found) is None:
         return None
+    if any(layer.block is UPSAMPLE and layer.options.get("align_corners") for layer in network):
+        return None  # where it samples depends on the size of the whole image
     stride, axes = total_stride(network), [fields(network, found, axis) for axis in (0, 1)]
     if any(stride % field.step.numerator for axis in axes for field in axis.values()):
         return None  # a user's block has a stride of its own
@@ -124,7 +145,7 @@ def input_channels(network: Network) -> int:
     """The number of channels that the first convolution asks of the input, or 1 if there is none."""
     share = {INPUT: Fraction(1)}
     for layer in network.without_loss():
-        if layer.block is CONV:
+        if layer.block in CONVOLUTIONS:
             return max(int(layer.weights["filters"].shape[2] / share[layer.inputs[0]]), 1)
         folds = layer.block in (SPACE_TO_DEPTH, DEPTH_TO_SPACE)
         total = sum(map(share.__getitem__, layer.inputs if layer.block is CONCATENATE else layer.inputs[:1]))
@@ -139,17 +160,23 @@ def trial_shape(network: Network) -> Shape:
 
 def multiply_adds(network: Network, found: dict[str, Geometry]) -> float:
     """The convolutions' multiply-adds for each pixel of input, counted by the direct method."""
-    convolutions = (layer for layer in network if layer.block is CONV)
-    total = sum(math.prod(found[c.name].shape[:3]) * c.weights["filters"].size for c in convolutions)
+    total = 0
+    for layer in network:
+        if layer.block in CONVOLUTIONS:
+            # The filters are applied once for each output pixel or, if transposed, each input pixel.
+            pixels = found[layer.name if layer.block is CONV else layer.inputs[0]].shape[:3]
+            total += math.prod(pixels) * layer.weights["filters"].size
     return total / math.prod(found[INPUT].shape[:3])
 
 
 def _stride(layer: Layer) -> list[Fraction]:
+    """Down and across, the input pixels between neighbouring output pixels: below 1 if the layer enlarges."""
     options = layer.options
-    if layer.block in (SPACE_TO_DEPTH, DEPTH_TO_SPACE):
-        (factor,) = expand("factor", options.get("factor", 2), 1, 1)
+    if layer.block in (SPACE_TO_DEPTH, DEPTH_TO_SPACE, UPSAMPLE, CONV_TRANSPOSE):
+        name = "stride" if layer.block is CONV_TRANSPOSE else "factor"
+        (factor,) = expand(name, options.get(name, 2), 1, 1)
         return [Fraction(factor) ** (1 if layer.block is SPACE_TO_DEPTH else -1)] * 2
     stride = 1
-    if layer.block in (CONV, MAX_POOL):
-        stride = options.get("stride") or (options.get("size", 2) if layer.block is MAX_POOL else 1)
+    if layer.block in (CONV, *POOLS):
+        stride = options.get("stride") or (options.get("size", 2) if layer.block in POOLS else 1)
     return [Fraction(step) for step in expand("stride", stride, 2, 1)]

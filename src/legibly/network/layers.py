@@ -13,6 +13,7 @@ import numpy as np
 from legibly import blocks
 from legibly.arrays import Array
 from legibly.blocks import Block
+from legibly.blocks.scaling import Constants
 from legibly.blocks.windows import Sizes, expand
 from legibly.errors import InputError
 
@@ -52,39 +53,130 @@ def conv(
 
     Unless `pad` is given, padding keeps the image's size. The draw depends on `seed` and `name`.
     """
-    if len(shape) != 4 or min(shape) < 1:
-        raise InputError(f"The filters of {name} need four sizes, H×W×C×K, not {shape}.")
+    weights = _random_weights(name, shape, gain, seed)
     if pad is None:
         rows, columns = (np.subtract(shape[:2], 1) * expand("dilation", dilation, 2, 1)).tolist()
         pad = rows // 2, rows - rows // 2, columns // 2, columns - columns // 2
-    rng = np.random.default_rng([seed, zlib.crc32(name.encode())])
-    filters = rng.standard_normal(shape, np.float32) * np.float32(gain * math.sqrt(2 / math.prod(shape[:3])))
-    weights = {"filters": filters, "biases": np.zeros(shape[3], np.float32)}
     options = {"stride": stride, "pad": pad, "dilation": dilation}
     return Layer(name, blocks.CONV, inputs, weights, options, weight_decay={"biases": 0})
 
 
+def conv_transpose(
+    name: str,
+    shape: tuple[int, int, int, int],
+    *,
+    stride: int = 2,
+    pad: Sizes = 0,
+    output_pad: Sizes = 0,
+    gain: float = 1,
+    seed: int = 0,
+    inputs: Names = (),
+) -> Layer:
+    """A transposed convolution with H×W×C×K filters, which enlarges by `stride`.
+
+    The weights are drawn as for `conv`, but `stride` times larger, since each output pixel meets only
+    one in stride² of a filter's taps.
+    """
+    options = {"stride": stride, "pad": pad, "output_pad": output_pad}
+    weights = _random_weights(name, shape, gain * stride, seed)
+    return Layer(name, blocks.CONV_TRANSPOSE, inputs, weights, options, weight_decay={"biases": 0})
+
+
+def _random_weights(name: str, shape: tuple[int, int, int, int], gain: float, seed: int) -> dict[str, Array]:
+    """He's initialisation: filters with a variance of 2 / fan-in, times gain², and zero biases."""
+    if len(shape) != 4 or min(shape) < 1:
+        raise InputError(f"The filters of {name} need four sizes, H×W×C×K, not {shape}.")
+    rng = np.random.default_rng([seed, zlib.crc32(name.encode())])
+    filters = rng.standard_normal(shape, np.float32) * np.float32(gain * math.sqrt(2 / math.prod(shape[:3])))
+    return {"filters": filters, "biases": np.zeros(shape[3], np.float32)}
+
+
 def relu(name: str, *, leak: float = 0, inputs: Names = ()) -> Layer:
+    """A ReLU. A `leak` above zero makes it a leaky one."""
     return Layer(name, blocks.RELU, inputs, options={"leak": leak})
+
+
+def prelu(name: str, channels: int = 1, *, slope: float = 0.25, inputs: Names = ()) -> Layer:
+    """A ReLU with learnt slopes, which start at `slope` and do not decay. All channels may share one."""
+    weights = {"slopes": np.full(channels, slope, np.float32)}
+    return Layer(name, blocks.PRELU, inputs, weights, weight_decay={"slopes": 0})
+
+
+def sigmoid(name: str, *, inputs: Names = ()) -> Layer:
+    """The logistic function, which gives values in 0..1."""
+    return Layer(name, blocks.SIGMOID, inputs)
+
+
+def tanh(name: str, *, inputs: Names = ()) -> Layer:
+    """The hyperbolic tangent, which gives values in −1..1."""
+    return Layer(name, blocks.TANH, inputs)
+
+
+def clip(name: str, low: float | None = 0, high: float | None = 1, *, inputs: Names = ()) -> Layer:
+    """Brings values into low..high. A limit of `None` is no limit."""
+    return Layer(name, blocks.CLIP, inputs, options={"low": low, "high": high})
+
+
+def scale_shift(name: str, scale: Constants = 1, shift: Constants = 0, *, inputs: Names = ()) -> Layer:
+    """scale · x + shift. Each is one constant, or one for each channel."""
+    options = {"scale": np.asarray(scale).tolist(), "shift": np.asarray(shift).tolist()}
+    return Layer(name, blocks.SCALE_SHIFT, inputs, options=options)
+
+
+def pad_border(name: str, pad: Sizes = 1, mode: str = "reflect", *, inputs: Names = ()) -> Layer:
+    """A border of `pad` pixels. `mode` is `reflect`, `edge` or `zeros`."""
+    return Layer(name, blocks.PAD_BORDER, inputs, options={"pad": pad, "mode": mode})
 
 
 def max_pool(
     name: str, size: Sizes = 2, *, stride: Sizes | None = None, pad: Sizes = 0, inputs: Names = ()
 ) -> Layer:
+    """The largest value in each window of `size`. The stride is that size unless given."""
     return Layer(name, blocks.MAX_POOL, inputs, options={"size": size, "stride": stride, "pad": pad})
 
 
+def average_pool(
+    name: str,
+    size: Sizes = 2,
+    *,
+    stride: Sizes | None = None,
+    pad: Sizes = 0,
+    count_padding: bool = True,
+    inputs: Names = (),
+) -> Layer:
+    """The mean of each window of `size`. Padding counts as zeros, unless `count_padding` is false."""
+    options = {"size": size, "stride": stride, "pad": pad, "count_padding": count_padding}
+    return Layer(name, blocks.AVERAGE_POOL, inputs, options=options)
+
+
+def upsample(
+    name: str, factor: int = 2, mode: str = "nearest", *, align_corners: bool = False, inputs: Names = ()
+) -> Layer:
+    """Enlarges by interpolation. `mode` is `nearest`, `bilinear` or `bicubic`."""
+    options = {"factor": factor, "mode": mode, "align_corners": align_corners}
+    return Layer(name, blocks.UPSAMPLE, inputs, options=options)
+
+
 def depth_to_space(name: str, factor: int = 2, *, inputs: Names = ()) -> Layer:
+    """Trades factor² channels for `factor` times the height and width: a pixel shuffle."""
     return Layer(name, blocks.DEPTH_TO_SPACE, inputs, options={"factor": factor})
 
 
 def space_to_depth(name: str, factor: int = 2, *, inputs: Names = ()) -> Layer:
+    """The inverse of `depth_to_space`."""
     return Layer(name, blocks.SPACE_TO_DEPTH, inputs, options={"factor": factor})
 
 
 def add(name: str, first: str, second: str) -> Layer:
+    """The sum of the outputs of two earlier layers."""
     return Layer(name, blocks.ADD, (first, second))
 
 
+def multiply(name: str, first: str, second: str) -> Layer:
+    """The product of the outputs of two earlier layers, element by element."""
+    return Layer(name, blocks.MULTIPLY, (first, second))
+
+
 def concatenate(name: str, *inputs: str) -> Layer:
+    """The channels of several earlier layers, one after another."""
     return Layer(name, blocks.CONCATENATE, inputs)

@@ -10,6 +10,7 @@ from typing import Any, Literal, Self, TypeVar, get_args
 import numpy as np
 
 from legibly.arrays import Array, describe_shape
+from legibly.blocks import BUILT_IN, Block
 from legibly.blocks.checks import require_finite, require_images
 from legibly.errors import InputError
 from legibly.network.engine.tiled_runner import Runner
@@ -18,6 +19,17 @@ from legibly.network.graph import Network
 
 Prediction = Literal["image", "residual", "noise"]
 Tensor = TypeVar("Tensor", bound=Any)  # a NumPy array or a PyTorch tensor
+_RESERVED_NAMES = {
+    "conv",
+    "relu",
+    "max_pool",
+    "depth_to_space",
+    "space_to_depth",
+    "add",
+    "concatenate",
+    "l2_loss",
+    "l1_loss",
+}
 
 
 @dataclass(frozen=True)
@@ -117,7 +129,8 @@ class Model:
 def describe_as_json(model: Model) -> str:
     """Everything but the values of the weights."""
     layers = [
-        {**vars(layer), "block": layer.block.name, "weights": list(layer.weights)} for layer in model.network
+        {**vars(layer), "block": stored_name(layer.block), "weights": list(layer.weights)}
+        for layer in model.network
     ]
     settings = {
         "value_range": [float(end) for end in model.preprocessing.value_range],
@@ -125,6 +138,16 @@ def describe_as_json(model: Model) -> str:
         "restores": model.restores,
     }
     return json.dumps({"preprocessing": settings, "layers": layers}, default=_as_plain)
+
+
+def stored_name(block: Block) -> str:
+    """A block's name in a model file.
+
+    Users' own blocks are stored by their plain names, and may well be called `tanh` or `prelu`. So a
+    built-in block has a prefix, unless it is one of the few whose plain names the format reserves.
+    """
+    prefixed = BUILT_IN.get(block.name) is block and block.name not in _RESERVED_NAMES
+    return f"legibly.{block.name}" if prefixed else block.name
 
 
 def _as_plain(option: object) -> Any:

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from legibly.arrays import Shape, describe_shape
-from legibly.blocks import CONV, MAX_POOL
+from legibly.blocks import CONV, CONV_TRANSPOSE
 from legibly.blocks.windows import expand
 from legibly.figures.tables import text_table
-from legibly.network.geometry import fields, geometries, multiply_adds, trial_shape
+from legibly.network.geometry import CONVOLUTIONS, POOLS, fields, geometries, multiply_adds, trial_shape
 from legibly.network.layers import INPUT
 
 if TYPE_CHECKING:
@@ -28,12 +28,16 @@ def rows(network: Network, shape: Shape) -> list[dict[str, str]]:
         row, window = {"name": layer.name, "type": layer.block.name}, found[layer.name].window
         if layer.inputs != (table[-1]["name"],):
             row["reads"] = ", ".join(layer.inputs)
-        if layer.block in (CONV, MAX_POOL):
+        if layer.block in (CONV, *POOLS):
             row["support"], row["stride"] = describe_shape(window.size), _once(window.stride, "×")
+        if layer.block is CONV_TRANSPOSE:
+            row["support"] = describe_shape(layer.weights["filters"].shape[:2])
+            row["stride"] = f"1/{found[layer.name].upscale}"
+        if "support" in row:
             row["pad"] = _once(expand("pad", layer.options.get("pad", 0), 4, 0), " ")
         if window.dilation != (1, 1):
             row["dilation"] = _once(window.dilation, "×")
-        if layer.block is CONV:
+        if layer.block in CONVOLUTIONS:
             row["depth"], row["filters"] = map(str, layer.weights["filters"].shape[2:])
         if not layer.block.geometry or unbounded.intersection(layer.inputs):
             unbounded.add(layer.name)

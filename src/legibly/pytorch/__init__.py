@@ -1,1 +1,1 @@
-"""Networks in other people's terms: as a PyTorch module, and as an ONNX file."""
+"""Networks to and from PyTorch: as its modules, on its GPUs, and under its optimisers."""

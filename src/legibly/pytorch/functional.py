@@ -9,6 +9,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from legibly import blocks
+from legibly.blocks.scaling import Constants
 from legibly.blocks.windows import Sizes, expand
 from legibly.network.graph import Network
 from legibly.network.layers import INPUT, Layer
@@ -66,12 +67,32 @@ def _function(layer: Layer, in_place: bool) -> Callable[..., Tensor]:
     match layer.block:
         case blocks.CONV:
             return _conv(**options)
+        case blocks.CONV_TRANSPOSE:
+            return _conv_transpose(**options)
+        case blocks.AVERAGE_POOL:
+            return _average_pool(**options)
         case blocks.MAX_POOL:
             return _max_pool(**options)
         case blocks.RELU if leak := float(options.get("leak", 0)):
             return lambda x: functional.leaky_relu(x, leak, in_place and leak > 0)
         case blocks.RELU:
             return lambda x: functional.relu(x, in_place)
+        case blocks.PRELU:
+            return functional.prelu
+        case blocks.SIGMOID:
+            return torch.sigmoid
+        case blocks.TANH:
+            return torch.tanh
+        case blocks.CLIP:
+            return lambda x: x.clamp(options.get("low", 0), options.get("high", 1))
+        case blocks.SCALE_SHIFT:
+            return _scale_shift(**options)
+        case blocks.PAD_BORDER:
+            return _pad_border(**options)
+        case blocks.UPSAMPLE:
+            return _upsample(**options)
+        case blocks.MULTIPLY:
+            return torch.mul
         case blocks.ADD:
             return torch.Tensor.add_ if in_place else torch.add
         case blocks.CONCATENATE:
@@ -105,6 +126,46 @@ def _max_pool(size: Sizes = 2, stride: Sizes | None = None, pad: Sizes = 0) -> C
         return lambda x: functional.max_pool2d(x, *window)
     return lambda x: functional.max_pool2d(
         functional.pad(x, (left, right, top, bottom), value=-torch.inf), *window
+    )
+
+
+def _conv_transpose(stride: int = 2, pad: Sizes = 0, output_pad: Sizes = 0) -> Callable[..., Tensor]:
+    top, bottom, left, right = expand("pad", pad, 4, 0)
+    extra = expand("output_pad", output_pad, 2, 0)
+
+    def apply(x: Tensor, w: Tensor, b: Tensor) -> Tensor:
+        y = functional.conv_transpose2d(x, w.permute(2, 3, 0, 1), b, stride, 0, extra)
+        return y[:, :, top : y.shape[2] - bottom, left : y.shape[3] - right]
+
+    return apply
+
+
+def _average_pool(
+    size: Sizes = 2, stride: Sizes | None = None, pad: Sizes = 0, count_padding: bool = True
+) -> Callable[..., Tensor]:
+    padded = _pad_border(pad, "zeros")
+    window = expand("size", size, 2, 1), expand("stride", size if stride is None else stride, 2, 1)
+
+    def mean(x: Tensor) -> Tensor:
+        return functional.avg_pool2d(padded(x), *window)
+
+    return mean if count_padding else lambda x: mean(x) / mean(torch.ones_like(x[:1, :1]))
+
+
+def _pad_border(pad: Sizes = 1, mode: str = "reflect") -> Callable[..., Tensor]:
+    top, bottom, left, right = expand("pad", pad, 4, 0)
+    name = {"zeros": "constant", "edge": "replicate"}.get(mode, mode)
+    return lambda x: functional.pad(x, (left, right, top, bottom), name)
+
+
+def _scale_shift(scale: Constants = 1, shift: Constants = 0) -> Callable[..., Tensor]:
+    a, b = (torch.tensor(value, dtype=torch.float32).reshape(-1, 1, 1) for value in (scale, shift))
+    return lambda x: x * a.to(x.device) + b.to(x.device)
+
+
+def _upsample(factor: int = 2, mode: str = "nearest", align_corners: bool = False) -> Callable[..., Tensor]:
+    return lambda x: functional.interpolate(
+        x, None, factor, mode, None if mode == "nearest" else align_corners
     )
 
 

@@ -67,7 +67,10 @@ class Runner:
                 return np.array(decode(x, y[:, :bottom, :right]))
 
         layout = self._layout(padded, halo)
-        result = np.empty((count, height, width, found[self.network.output].shape[3]), np.float32)
+        scale = found[self.network.output].shape[1] // padded[1]  # above 1 for a network that enlarges
+        result = np.empty(
+            (count, height * scale, width * scale, found[self.network.output].shape[3]), np.float32
+        )
         threads = thread_count() if layout.together else 1
 
         def run(place: tuple[int, Span, Span]) -> None:
@@ -77,8 +80,10 @@ class Runner:
             with self._running(
                 encode(tile), (len(tile), rows.length, columns.length, channels), threads
             ) as y:
-                inside = y[:, : tile.shape[1], : tile.shape[2]]
-                result[target] = decode(x[target], inside[:, rows.keep, columns.keep])
+                inside = y[:, : tile.shape[1] * scale, : tile.shape[2] * scale]
+                rows, columns = rows.enlarged(scale), columns.enlarged(scale)
+                kept = inside[:, rows.keep, columns.keep]
+                result[images, rows.write, columns.write] = decode(x[target], kept)
 
         tiles = list(itertools.product(range(0, count, layout.images), layout.rows, layout.columns))
         parallel_map(run, tiles, 1 if layout.together else thread_count())

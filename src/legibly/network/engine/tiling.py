@@ -14,6 +14,10 @@ class Span(NamedTuple):
     def length(self) -> int:
         return self.read.stop - self.read.start
 
+    def enlarged(self, factor: int) -> "Span":
+        """The same tile in an image that is `factor` times as large."""
+        return Span(*(slice(part.start * factor, part.stop * factor) for part in self))
+
 
 def spans(size: int, count: int, halo: int, stride: int) -> list[Span]:
     """Up to `count` equally long tiles that cover `size`. `size` and `halo` are multiples of `stride`."""

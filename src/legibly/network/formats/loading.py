@@ -7,7 +7,7 @@ from pathlib import Path
 
 from safetensors import SafetensorError
 
-from legibly.blocks import BUILT_IN, Block
+from legibly.blocks import Block
 from legibly.errors import InputError
 from legibly.network.formats import model_file
 from legibly.network.model import Model, Prediction
@@ -15,6 +15,7 @@ from legibly.network.model import Model, Prediction
 SHIPPED, QUICK, FINDER = (
     Path(__file__).parents[2] / f"{name}.safetensors" for name in ("shipped", "quick", "finder")
 )
+NAMED = {"shipped": SHIPPED, "quick": QUICK}
 
 
 def load(
@@ -24,12 +25,27 @@ def load(
     value_range: tuple[float, float] | None = None,
     predicts: Prediction | None = None,
 ) -> Model:
-    """Read a model file or a MatConvNet `.mat`; with no `path`, the model that Legibly ships.
+    """Read a model. Every command that takes a model names it in the same way.
 
-    `blocks` supplies the user's own blocks by name. `value_range` and `predicts` are for a `.mat`,
-    which does not record them.
+    Args:
+        path: A model file, a training run's folder, an `.onnx` file, a MatConvNet `.mat`, or the name
+            of a model that Legibly ships: `"shipped"`, the default, or `"quick"`. For a file or folder
+            with one of those names, write `"./quick"` or pass a `Path`.
+        blocks: Your own blocks, by name, if the model has any.
+        value_range: What black and white are to the network, for a file that does not record it.
+            A `.mat` needs it. For ONNX the default is (0, 1).
+        predicts: `"image"`, `"residual"` or `"noise"`, likewise. For ONNX the default is `"image"`.
+
+    Returns:
+        A `Model`, which is called on N×H×W×C float32 images in 0..1.
+
+    >>> import legibly, numpy as np
+    >>> legibly.load("quick")(np.ones((1, 32, 48, 1), np.float32)).shape
+    (1, 32, 48, 1)
     """
-    path, load_quick = (SHIPPED, partial(load, QUICK)) if path is None else (Path(path), None)
+    path = "shipped" if path is None else path
+    load_quick = partial(load, QUICK) if path == "shipped" else None  # called only if `model.quick` is used
+    path = NAMED[path] if isinstance(path, str) and path in NAMED else Path(path)
     if path.is_dir():
         path /= "model.safetensors"  # a run's folder
     if not path.is_file():
@@ -41,7 +57,7 @@ def load(
     if value_range or predicts:
         raise InputError(f"{path} records its own value range and what it predicts, so leave those out.")
     try:
-        return model_file.read(path, {**(blocks or {}), **BUILT_IN}, load_quick)
+        return model_file.read(path, blocks or {}, load_quick)
     except InputError as error:
         raise InputError(f"{path} cannot be used. {error}") from None
     except OSError as error:

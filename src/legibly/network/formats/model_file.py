@@ -19,9 +19,10 @@ from legibly.network.formats.limits import require_sensible
 from legibly.network.graph import Network
 from legibly.network.guided import GuidedModel
 from legibly.network.layers import Layer
-from legibly.network.model import Model, Preprocessing, describe_as_json
+from legibly.network.model import Model, Preprocessing, describe_as_json, stored_name
 
 FORMAT_VERSION = 1
+_BUILT_IN = {stored_name(block): block for block in BUILT_IN.values()}
 
 
 def save(model: Model, path: str | PathLike[str], *, half: bool = False) -> None:
@@ -33,9 +34,9 @@ def save(model: Model, path: str | PathLike[str], *, half: bool = False) -> None
 
 def write(model: Model, path: Path, arrays: dict[str, Array], notes: dict[str, str]) -> None:
     """A model file that holds `arrays`, the weights among them, and has `notes` in its metadata."""
-    named = dict(BUILT_IN)
+    named = dict(_BUILT_IN)
     for layer in model.network:
-        if named.setdefault(layer.block.name, layer.block) != layer.block:
+        if named.setdefault(stored_name(layer.block), layer.block) != layer.block:
             raise InputError(
                 f"Blocks are stored by name, and {layer.block.name!r} is taken: "
                 f"give the block of layer {layer.name!r} another."
@@ -57,7 +58,7 @@ def read(path: Path, blocks: Mapping[str, Block], load_quick: Callable[[], Model
     require_finite(**weights)
     description = json.loads(metadata["legibly"])
     settings = description["preprocessing"]
-    network = Network(_layer(entry, weights, blocks) for entry in description["layers"])
+    network = Network(_layer(entry, weights, {**blocks, **_BUILT_IN}) for entry in description["layers"])
     restores = settings.pop("restores", False)
     preprocessing = Preprocessing(**{**settings, "value_range": tuple(settings["value_range"])})
     model = GuidedModel(network, preprocessing, load_quick) if restores else Model(network, preprocessing)

@@ -5,12 +5,12 @@ import pytest
 
 from legibly.blocks import Block
 from legibly.errors import InputError
-from legibly.network import ARCHITECTURES, Layer, Model, Network, Preprocessing, layers
-from legibly.pytorch.export import export
+from legibly.network import ARCHITECTURES, Layer, Model, Network, Preprocessing, layers, load
+from legibly.network.formats.onnx.export import export_onnx
 
 
 def assert_runtime_agrees(model, folder, rng):
-    export(model, folder / "model.onnx")
+    export_onnx(model, folder / "model.onnx")
     assert [path.name for path in folder.iterdir()] == ["model.onnx"]
     onnx.checker.check_model(folder / "model.onnx", full_check=True)
     session = onnxruntime.InferenceSession(folder / "model.onnx")
@@ -49,7 +49,7 @@ def test_a_fractional_enlargement_is_cropped_to_scale(tmp_path, rng):
 def test_a_users_block_is_refused_by_name(tmp_path):
     network = Network([Layer("negate", Block("minus", np.negative, lambda x, dy: -dy))])
     with pytest.raises(InputError, match="no operator for the block 'minus'"):
-        export(Model(network), tmp_path / "model.onnx")
+        export_onnx(Model(network), tmp_path / "model.onnx")
 
 
 @pytest.mark.parametrize("size", [(12, 16), (13, 17)])
@@ -61,8 +61,21 @@ def test_a_strided_network_that_changes_the_size_is_cut_as_the_model_cuts_it(rng
         layers.depth_to_space("wide", 4),
     )
     model, x = Model(Network(parts)), rng.random((1, *size, 1), np.float32)
-    export(model, tmp_path / "model.onnx")
+    export_onnx(model, tmp_path / "model.onnx")
     (y,) = onnxruntime.InferenceSession(tmp_path / "model.onnx").run(
         None, {"damaged": x.transpose(0, 3, 1, 2)}
     )
     np.testing.assert_allclose(y.transpose(0, 2, 3, 1), model(x), atol=1e-4)
+
+
+def test_guides_and_doubt_are_included_on_request(tmp_path, rng):
+    model = load("quick")
+    images, guides = rng.random((2, 21, 30), np.float32), rng.random((2, 21, 30, 2), np.float32) - 0.5
+    export_onnx(model, tmp_path / "model.onnx", guided=True)
+    onnx.checker.check_model(tmp_path / "model.onnx", full_check=True)
+    found = onnxruntime.InferenceSession(tmp_path / "model.onnx").run(
+        ["restored", "doubt"], {"damaged": images[:, None], "guides": guides.transpose(0, 3, 1, 2)}
+    )
+    np.testing.assert_allclose(np.squeeze(found, 2), model.guided(images, guides), atol=1e-4)
+    with pytest.raises(InputError, match="takes no guides"):
+        export_onnx(Model(ARCHITECTURES["small"]()), tmp_path / "model.onnx", guided=True)

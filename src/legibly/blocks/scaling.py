@@ -1,0 +1,43 @@
+"""Scaling and shifting by constants, which are not learnt: y = scale · x + shift.
+
+`x` is N×H×W×C. `scale` and `shift` are each one number, or one for each channel.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from legibly.arrays import Array, Shape
+from legibly.blocks.block import Block, Geometry
+from legibly.blocks.checks import require_images, require_shape
+from legibly.errors import InputError
+
+Constants = float | Sequence[float]
+
+
+def scale_shift(x: Array, scale: Constants = 1, shift: Constants = 0) -> Array:
+    """Multiply by `scale`, then add `shift`."""
+    require_images(x=x)
+    _geometry(x.shape, scale, shift)
+    return x * np.asarray(scale, x.dtype) + np.asarray(shift, x.dtype)
+
+
+def scale_shift_backward(x: Array, dy: Array, scale: Constants = 1, shift: Constants = 0) -> Array:
+    """dx = scale · dy"""
+    require_images(x=x, dy=dy)
+    require_shape("dy", dy, _geometry(x.shape, scale, shift).shape)
+    return dy * np.asarray(scale, x.dtype)
+
+
+def _geometry(x: Shape, scale: Constants = 1, shift: Constants = 0) -> Geometry:
+    for name, value in {"scale": np.asarray(scale), "shift": np.asarray(shift)}.items():
+        if (
+            value.dtype.kind not in "iuf"
+            or value.shape not in ((), (1,), x[3:])
+            or not np.isfinite(value).all()
+        ):
+            raise InputError(f"{name} must be one number, or one for each of the {x[3]} channels.")
+    return Geometry(x)
+
+
+SCALE_SHIFT = Block("scale_shift", scale_shift, scale_shift_backward, _geometry)

@@ -1,0 +1,38 @@
+"""S-shaped activations: the sigmoid, which gives values in 0..1, and tanh, which gives them in −1..1."""
+
+import numpy as np
+
+from legibly.arrays import Array
+from legibly.blocks.block import Block, Geometry
+from legibly.blocks.checks import require_floats, require_shape
+
+
+def sigmoid(x: Array) -> Array:
+    """y = 1 / (1 + e⁻ˣ), computed through tanh, which cannot overflow."""
+    require_floats(x=x)
+    return (1 + np.tanh(x / 2)) / 2
+
+
+def sigmoid_backward(x: Array, dy: Array) -> Array:
+    """dx = dy · y · (1 − y)"""
+    require_floats(x=x, dy=dy)
+    require_shape("dy", dy, x.shape)
+    y = sigmoid(x)
+    return dy * y * (1 - y)
+
+
+def tanh(x: Array) -> Array:
+    """y = (eˣ − e⁻ˣ) / (eˣ + e⁻ˣ)"""
+    require_floats(x=x)
+    return np.tanh(x)
+
+
+def tanh_backward(x: Array, dy: Array) -> Array:
+    """dx = dy · (1 − y²)"""
+    require_floats(x=x, dy=dy)
+    require_shape("dy", dy, x.shape)
+    return dy * (1 - np.tanh(x) ** 2)
+
+
+SIGMOID = Block("sigmoid", sigmoid, sigmoid_backward, Geometry)
+TANH = Block("tanh", tanh, tanh_backward, Geometry)
