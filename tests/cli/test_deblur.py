@@ -54,8 +54,10 @@ def test_a_folder_gives_json_a_report_a_summary_and_an_exit_code(deblur, tmp_pat
     ]
     with (tmp_path / "report.csv").open(encoding="utf-8-sig", newline="") as file:
         assert [row["input"] for row in csv.DictReader(file)] == ["'" + row["input"] for row in rows]
+    before = contents(tmp_path)
     again = deblur("=in", "-o", "out", "--report", "report.csv")
-    assert (again.returncode, again.stderr.count(b"\n")) == (2, 1)
+    assert (again.returncode, contents(tmp_path)) == (1, before)
+    assert b"Done in an earlier run: 2 files." in again.stderr
 
 
 def test_a_folder_in_the_reports_place_is_refused_before_any_work(deblur, tmp_path):

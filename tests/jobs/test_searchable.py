@@ -11,6 +11,8 @@ from legibly.errors import InputError, OutputError
 from legibly.files.lines import UNREADABLE, Line, Word
 from legibly.files.opening import open_document
 from legibly.files.pdf.text_layer import add_text_layers
+from legibly.jobs import batch
+from legibly.restore import Result, Verdict
 from tests.files.samples import add_page, image_stream, rendered, tool
 from tests.reading.pages import SIZE, TEXT, box_of, letter, middle, poppler_words
 
@@ -135,3 +137,21 @@ def test_an_image_cannot_be_searchable_but_does_not_stop_a_batch(untouched, mode
     legibly.deblur_file(tmp_path / "a.png", model=model)
     (result,) = jobs.run(jobs.plan([tmp_path]).tasks, model, jobs.Options(searchable=True))
     assert result.earlier
+
+
+def test_the_layer_covers_the_page_though_only_a_region_is_restored(untouched, model, tmp_path):
+    letter().save(tmp_path / "a.png", dpi=(72, 72))
+    output = searchable(tmp_path / "a.png", model, regions=[(0, 80, 480, 120)], text=True)
+    assert tool("pdftotext", output, "-").decode().split() == TEXT.split()
+    assert output.with_suffix(".txt").read_text() == TEXT.splitlines()[1] + "\n"
+
+
+def test_blur_outside_the_region_stays_out_of_the_layer(model, tmp_path, monkeypatch):
+    def restore(pixels, restorer, settings, *_):
+        boxes = () if settings.regions else (box_of("Invoice"), box_of("38.50"))
+        return Result(pixels, Verdict.RESTORED, changed=False, unreliable=boxes)
+
+    monkeypatch.setattr(batch, "restore", restore)
+    letter().save(tmp_path / "a.png", dpi=(72, 72))
+    words = poppler_words(searchable(tmp_path / "a.png", model, regions=[(0, 80, 480, 120)]))
+    assert (UNREADABLE in words, "Invoice" in words, "38.50" in words) == (True, False, True)

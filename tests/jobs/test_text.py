@@ -11,7 +11,7 @@ import pytest
 import legibly
 from legibly import jobs
 from legibly.errors import OutputError
-from legibly.jobs.provenance import LEDGER
+from legibly.jobs.ledger import LEDGER
 from tests.files.samples import add_page, contents, image_stream
 from tests.reading.pages import LINES, SIZE, TEXT, box_of, letter, middle
 
@@ -100,10 +100,10 @@ def test_a_digital_page_keeps_its_order_when_turned_and_cropped(model, tmp_path,
 
 
 def test_a_second_run_repeats_the_text_without_work(untouched, model, photo):
-    run(model, [photo])
+    (first,) = run(model, [photo])
     (again,) = run(model, [photo])
     assert (again.earlier, again.pages[0].text, len(untouched.pages)) == (True, TEXT, 1)
-    assert again.rows(text=True)[0]["lines"] is None
+    assert again.rows(text=True)[0]["lines"] == first.rows(text=True)[0]["lines"] != []
 
 
 @pytest.mark.parametrize("lost", ["photo.legibly.txt", "photo.legibly.png"])
@@ -173,6 +173,8 @@ def test_a_failed_page_does_not_pass_for_a_blank_one(untouched, model, tmp_path)
         pdf.save(tmp_path / "a.pdf")
     result = legibly.deblur_file(tmp_path / "a.pdf", model=model, text=True)
     assert result.text_file.read_text() == "Fine\n\f[unreadable]\n"
+    again = legibly.deblur_file(tmp_path / "a.pdf", model=model, text=True)
+    assert (again.earlier, [page.text for page in again.pages]) == (True, ["Fine", ""])
 
 
 def test_a_check_gives_lines_and_writes_nothing(untouched, model, photo):

@@ -120,7 +120,7 @@ def deblur(
             if report:
                 add_to_report(result)
 
-    if files != 1 or work.own:
+    if files != 1 or work.own_outputs:
         notes = [
             f"{count if verdict is Verdict.FAILED else _counted(count, 'page')} {verdict}"
             for verdict in Verdict
@@ -128,7 +128,9 @@ def deblur(
         ]
         summary = f"{_counted(files, 'file')}: {', '.join(notes) or 'nothing to do'}."
         summary += f" Done in an earlier run: {_counted(earlier, 'file')}." * bool(earlier)
-        summary += f" Left out as Legibly's own output: {_counted(work.own, 'file')}." * bool(work.own)
+        summary += f" Left out as Legibly's own output: {_counted(work.own_outputs, 'file')}." * bool(
+            work.own_outputs
+        )
         print(summary, file=sys.stderr)
     if verdicts[Verdict.FAILED]:
         raise typer.Exit(1)

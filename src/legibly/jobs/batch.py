@@ -1,4 +1,4 @@
-"""Run many files through the network, while a second thread reads the next page and writes the last."""
+"""Restoring files in this process. A second thread decodes the next page and writes the last meanwhile."""
 
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -6,88 +6,101 @@ from dataclasses import replace
 from functools import partial
 
 from legibly.errors import CancelledError, InputError, LegiblyError
-from legibly.jobs.file_job import FileJob, Outcome, Step
+from legibly.jobs.file_job import DecodedPage, FileJob, RestoredPage
 from legibly.jobs.options import Options
-from legibly.jobs.page_text import SHARES, PageText, read_page
+from legibly.jobs.page_text import RESTORING_AND_READING, PageText, read_page
 from legibly.jobs.planning import Task
-from legibly.jobs.provenance import Records
+from legibly.jobs.provenance import ProvenanceReader
 from legibly.jobs.results import FileResult
-from legibly.jobs.text_file import with_text_files
 from legibly.network import Model
-from legibly.restore import PageRestorer, Progress, restore, restorer_for, with_own_scale
+from legibly.restore import PageRestorer, Progress, Result, restore, restorer_for, with_own_scale
 
 OnPage = Callable[[Task, int, int], object]
 OnProgress = Callable[[Task, float], object]
 
 
-def run(
+def run_in_this_process(
     tasks: Iterable[Task],
     model: Model,
     options: Options,
-    on_page: OnPage = lambda task, number, count: None,
-    cancelled: Callable[[], bool] = lambda: False,
-    on_progress: OnProgress = lambda task, share: None,
+    on_page: OnPage,
+    cancelled: Callable[[], bool],
+    on_progress: OnProgress,
 ) -> Iterator[FileResult]:
-    """Yield each file's result, in order. A file that fails does not stop the others.
-
-    `on_page(task, number, count)` is called as each page leaves the network, and
-    `on_progress(task, share)` as the share of the file that is done rises to 1. `cancelled()` is asked many
-    times a second, from any thread. A cancelled or interrupted run writes nothing of the file it was in.
-    """
-    records, restorer = Records(options.password), restorer_for(model)
+    """`legibly.jobs.run`, one file at a time."""
+    reader, restorer = ProvenanceReader(options.password), restorer_for(model)
     options = replace(options, settings=with_own_scale(options.settings, restorer))
-    if options.text and not options.check:
-        tasks = with_text_files(tasks)
-    unfinished: list[FileJob] = []
+    open_jobs: list[FileJob] = []
 
-    def read() -> Iterator[Step]:
+    def decode_all() -> Iterator[DecodedPage]:
         for task in tasks:
-            job = FileJob(task, restorer.digest, options, records)
-            unfinished[:] = [*unfinished[-1:], job]  # reading is at most one file ahead of writing
-            yield from job.steps()
+            job = FileJob(task, restorer.digest, options, reader)
+            open_jobs[:] = [*open_jobs[-1:], job]  # decoding is at most one file ahead of writing
+            yield from job.decode_pages()
 
-    steps = read()
+    pages = decode_all()
     writing: Future[FileResult | None] | None = None
     try:
-        # One thread for both, so that no document is ever used from two.
-        with ThreadPoolExecutor(1, "legibly-files") as files:
-            reading = files.submit(next, steps, None)
-            while (step := reading.result()) and not cancelled():
-                reading = files.submit(next, steps, None)
-                whole_file = Progress(partial(on_progress, step.job.task), cancelled)
-                progress = whole_file.part((step.number - 1) / step.count, step.number / step.count)
-                outcome = _restore(step, restorer, options, progress)
-                if isinstance(outcome, CancelledError):
+        # One thread both decodes and writes, since a document must not be used from two.
+        with ThreadPoolExecutor(1, "legibly-files") as file_thread:
+            decoding = file_thread.submit(next, pages, None)
+            while (page := decoding.result()) and not cancelled():
+                decoding = file_thread.submit(next, pages, None)
+                whole_file = Progress(partial(on_progress, page.job.task), cancelled)
+                progress = whole_file.part((page.number - 1) / page.page_count, page.number / page.page_count)
+                restored = restore_page(page, restorer, options, progress)
+                if isinstance(restored, CancelledError):
                     break
-                written, writing = writing, files.submit(step.job.take_back, step, outcome)
-                del outcome  # or its pixels would be held all through the next page
-                if written and (result := written.result()):
+                previous, writing = writing, file_thread.submit(page.job.finish_page, page, restored)
+                del restored  # or its pixels would stay in memory all through the next page
+                if previous and (result := previous.result()):
                     yield result
-                on_page(step.job.task, step.number, step.count)
+                on_page(page.job.task, page.number, page.page_count)
             if writing and (result := writing.result()):
                 yield result
     finally:
-        for job in unfinished:
+        for job in open_jobs:
             job.close()
 
 
-def _restore(
-    step: Step, restorer: PageRestorer, options: Options, progress: Progress
-) -> Outcome | LegiblyError:
-    restoring, reading = progress.split(SHARES if step.sources else (1, 0))
-    parts = restoring.split([scan.pixels.size for scan in step.scans])
+def restore_page(
+    page: DecodedPage, restorer: PageRestorer, options: Options, progress: Progress
+) -> RestoredPage | LegiblyError:
+    """Restore a page's scans and read its text. An error is returned, so that the batch can go on."""
     try:
-        restored = [
-            restore(scan.pixels, restorer, options.settings_for(scan), part, scan.pixel_aspect)
-            for scan, part in zip(step.scans, parts, strict=True)
-        ]
-        if not step.sources:
-            return Outcome(restored, PageText())
-        pairs = list(zip(step.scans, restored, strict=True))
-        return Outcome(restored, read_page(pairs, step.sources, options.settings.regions, reading))
+        if page.text_sources:
+            return _restore_and_read(page, restorer, options, progress)
+        return RestoredPage(_restore_scans(page, restorer, options, progress), PageText())
     except LegiblyError as error:
         return error
     except MemoryError:
         return InputError("there is not enough memory for a page of this size.")
-    except Exception as error:  # OpenCV has its own for lack of memory, and none may end the batch
+    except Exception as error:  # OpenCV, for one, has its own exception for lack of memory
         return InputError(f"the page could not be restored ({str(error).strip().rstrip('.')}).")
+
+
+def _restore_and_read(
+    page: DecodedPage, restorer: PageRestorer, options: Options, progress: Progress
+) -> RestoredPage:
+    assert page.text_sources
+    regions = options.settings.regions
+    restoring, reading = progress.split(RESTORING_AND_READING)
+    in_full = None
+    # A text layer covers the whole page. So all of it is restored once more, only to be read.
+    if regions and page.needs_text_layer:
+        first, restoring = restoring.split([1, 1])
+        no_regions = replace(options, settings=replace(options.settings, regions=()))
+        in_full = list(zip(page.scans, _restore_scans(page, restorer, no_regions, first), strict=True))
+    results = _restore_scans(page, restorer, options, restoring)
+    restored = list(zip(page.scans, results, strict=True))
+    return RestoredPage(results, read_page(restored, page.text_sources, regions, reading, in_full))
+
+
+def _restore_scans(
+    page: DecodedPage, restorer: PageRestorer, options: Options, progress: Progress
+) -> list[Result]:
+    parts = progress.split([scan.pixels.size for scan in page.scans])
+    return [
+        restore(scan.pixels, restorer, options.settings_for(scan), part, scan.pixel_aspect)
+        for scan, part in zip(page.scans, parts, strict=True)
+    ]

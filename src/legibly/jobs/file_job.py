@@ -1,91 +1,97 @@
-"""One file's way through a batch: open it, hand out its pages, take them back, write it."""
+"""The work on one file, apart from the network: open it, decode its pages, take their results, write it."""
 
-import os
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import NamedTuple
 
 from legibly import __version__
 from legibly.errors import InputError, LegiblyError, OutputError, SignedError
 from legibly.files import formats
-from legibly.files.atomic import writing
 from legibly.files.document import Document, Scan, Unexamined
 from legibly.files.opening import decoding, open_document
-from legibly.jobs import provenance
+from legibly.jobs.ledger import append_entry
 from legibly.jobs.options import Options
-from legibly.jobs.page_text import PageText, Sources, sources_of
-from legibly.jobs.planning import PIPE, Task
-from legibly.jobs.provenance import Provenance, Records
+from legibly.jobs.outputs import writing_output
+from legibly.jobs.page_text import PageText, TextSources, text_sources
+from legibly.jobs.planning import Task
+from legibly.jobs.provenance import Provenance, ProvenanceReader, file_digest, pages_as_json
 from legibly.jobs.results import FileResult, PageResult
-from legibly.jobs.resuming import remaining
+from legibly.jobs.resuming import remaining_work
 from legibly.jobs.text_file import TextFile
 from legibly.restore import Result, Verdict
 
 
 @dataclass(frozen=True)
-class Step:
-    """A page on its way to the network. It has no scans if its result is already known."""
+class DecodedPage:
+    """A page that is ready for the network. It has no scans if its result is already known."""
 
     job: "FileJob"
-    number: int
-    count: int
+    number: int  # from 1
+    page_count: int
     scans: Sequence[Scan] = ()
-    sources: Sources | None = None  # if its text is to be read
+    text_sources: TextSources | None = None  # None if its text is not to be read
+    needs_text_layer: bool = False
 
     @property
-    def last(self) -> bool:
-        return self.number == self.count
+    def is_last(self) -> bool:
+        return self.number == self.page_count
 
 
-class Outcome(NamedTuple):
-    """What comes back for a step."""
+class RestoredPage(NamedTuple):
+    """What the networks made of a `DecodedPage`."""
 
-    restored: Sequence[Result]  # for each scan
+    results: Sequence[Result]  # one for each scan
     text: PageText
 
 
 class FileJob:
-    def __init__(self, task: Task, model_digest: str, options: Options, records: Records) -> None:
-        self.task, self.model_digest, self.options, self.records = task, model_digest, options, records
-        self.input, self.output = Path(task.shown_input or task.input), Path(task.shown_output or task.output)
-        self.name = "Standard input" if task.shown_input == PIPE else self.input
+    """Pass each of `decode_pages()` through the network, and then to `finish_page`, in order."""
+
+    def __init__(self, task: Task, model_digest: str, options: Options, reader: ProvenanceReader) -> None:
+        self.task, self.model_digest, self.options, self.provenance_reader = (
+            task,
+            model_digest,
+            options,
+            reader,
+        )
         self.resources = ExitStack()
-        self.pages: dict[int, PageResult] = {}
-        self.examined = self.changed = False
-        self.result: FileResult | None = None
+        self.pages: dict[int, PageResult] = {}  # by number
+        self.examined = self.changed = False  # whether any page has been
+        self.result: FileResult | None = None  # known early if the file failed, or an earlier run did it
         self.writes_output, self.is_searchable = not options.check, False
         self.text_file: TextFile | None = None  # if it is still to be written
 
-    def steps(self) -> Iterator[Step]:
-        """At least one step, each decoded when it is asked for."""
+    def decode_pages(self) -> Iterator[DecodedPage]:
+        """Decode each page when it is asked for. A file that needs no work gives one empty page."""
         try:
             self._open()
         except LegiblyError as error:
-            self.result = FileResult.failure(self.input, error)
+            self._fail(error)
         count = 1 if self.result else len(self.document)
         for number in range(1, count + 1):
-            yield Step(self, number, count) if self.result else self._read(Step(self, number, count))
+            empty = DecodedPage(self, number, count)
+            yield empty if self.result else self._decode(empty)
 
-    def take_back(self, step: Step, outcome: Outcome | LegiblyError) -> FileResult | None:
-        """Put a page's pixels back. After the last page, write the file and give its result."""
+    def finish_page(self, page: DecodedPage, restored: RestoredPage | LegiblyError) -> FileResult | None:
+        """Put a page's pixels back. After the last page, write the file and return its result."""
         try:
-            if isinstance(outcome, LegiblyError):
-                self.pages[step.number] = PageResult(step.number, Verdict.FAILED, f"{self.name}: {outcome}")
+            if isinstance(restored, LegiblyError):
+                reason = f"{self.task.name}: {restored}"
+                self.pages[page.number] = PageResult(page.number, Verdict.FAILED, reason)
             elif not self.result:
-                if step.scans:
-                    self._put_back(step, outcome.restored)
-                if step.sources:
-                    self._keep_text(step.number, outcome.text)
-            if step.last and not self.result:
-                self.result = self._finish()
+                if page.scans:
+                    self._put_back(page, restored.results)
+                if page.text_sources:
+                    self._keep_text(page, restored.text)
+            if page.is_last and not self.result:
+                self.result = self._finish_file()
         except LegiblyError as error:
-            self.result = FileResult.failure(self.input, error)
-        except Exception as error:  # an encoder's limit, say, which must not end the batch
-            self.result = FileResult.failure(self.input, OutputError(f"Cannot write {self.output}: {error}."))
-        if not step.last:
+            self._fail(error)
+        except Exception as error:  # such as an encoder's limit, which must not end the batch
+            self._fail(OutputError(f"Cannot write {self.task.reported_output}: {error}."))
+        if not page.is_last:
             return None
         self.close()
         return self.result
@@ -93,119 +99,135 @@ class FileJob:
     def close(self) -> None:
         self.resources.close()
 
+    def _fail(self, error: LegiblyError) -> None:
+        self.result = FileResult.failure(self.task.reported_input, error)
+
     def _open(self) -> None:
+        """Open the document, refuse what cannot work, and find out what an earlier run has done."""
         task, options = self.task, self.options
         if task.error and not (options.check and isinstance(task.error, OutputError)):
             raise task.error
         self.document: Document = self.resources.enter_context(
-            open_document(task.input, options.password, self.name)
+            open_document(task.input, options.password, task.name)
         )
-        self.wanted = options.page_ranges()
-        if self.wanted[0].start > len(self.document):
-            raise InputError(
-                f"{self.name} has no page {self.wanted[0].start}: its last is {len(self.document)}."
-            )
+        self.page_ranges = options.page_ranges()
+        if (first := self.page_ranges[0].start) > len(self.document):
+            raise InputError(f"{task.name} has no page {first}: its last is {len(self.document)}.")
         if options.check:
             return
         if self.document.signed and not options.void_signatures:
             raise SignedError(
-                f"{self.name} is signed, and changing it voids the signature. Pass --void-signatures."
+                f"{task.name} is signed, and changing it voids the signature. Pass --void-signatures."
             )
-        self.target = _target(task, self.document.format)
-        self.document.check_fits(self.target, options.settings.scale)
-        self.is_searchable = options.searchable and self.target is formats.PDF
-        with decoding(self.name):
-            shaping = replace(options, searchable=self.is_searchable).as_text()
+        self.output_format = _output_format(task, self.document.format)
+        self.document.check_fits(self.output_format, options.settings.scale)
+        self.is_searchable = options.searchable and self.output_format is formats.PDF
+        with decoding(task.name):
+            options_text = replace(options, searchable=self.is_searchable).as_text()
             self.provenance = Provenance(
-                __version__, self.model_digest, provenance.digest(task.input), shaping
+                __version__, self.model_digest, file_digest(task.input), options_text
             )
-        earlier, self.text_file = remaining(task, options, self.provenance, self.records)
-        self.writes_output = earlier is None
-        if earlier is not None and not self.text_file:
-            self.result = FileResult(self.input, self.output, earlier, earlier=True, text_file=task.text_file)
+        earlier_pages, self.text_file = remaining_work(task, options, self.provenance, self.provenance_reader)
+        self.writes_output = earlier_pages is None
+        if earlier_pages is not None and not self.text_file:
+            self.result = FileResult(
+                task.reported_input,
+                task.reported_output,
+                earlier_pages,
+                earlier=True,
+                text_file=task.text_file,
+            )
 
-    def _read(self, step: Step) -> Step:
-        """The step with its page's scans, and with what else holds its text."""
-        number, unexamined = step.number, None
-        if not any(number in pages for pages in self.wanted):
+    def _decode(self, page: DecodedPage) -> DecodedPage:
+        """The page with its scans, and with its other sources of text if that is to be read."""
+        number, unexamined = page.number, None
+        if not any(number in pages for pages in self.page_ranges):
             self.pages[number] = PageResult(number, Verdict.SKIPPED, "not among the pages asked for")
-            return step
+            return page
         try:
-            with decoding(self.name):
+            with decoding(self.task.name):
                 try:
-                    step = replace(step, scans=self.document.scans(number - 1, self.options.settings.scale))
+                    page = replace(page, scans=self.document.scans(number - 1, self.options.settings.scale))
                 except Unexamined as reason:
                     self.pages[number], unexamined = PageResult(number, Verdict.SKIPPED, str(reason)), reason
-                if self.options.text or self._needs_layer(number):
-                    step = replace(step, sources=sources_of(self.document, number - 1, unexamined))
+                needs_layer = (
+                    self.is_searchable and self.writes_output and not self.document.has_text_layer(number - 1)
+                )
+                if self.options.text or needs_layer:
+                    sources = text_sources(self.document, number - 1, unexamined)
+                    page = replace(page, text_sources=sources, needs_text_layer=needs_layer)
         except LegiblyError as error:
             self.pages[number] = PageResult(number, Verdict.FAILED, str(error))
-            return replace(step, scans=())
-        return step
+            return replace(page, scans=())
+        return page
 
-    def _needs_layer(self, number: int) -> bool:
-        return self.is_searchable and self.writes_output and not self.document.has_text_layer(number - 1)
-
-    def _keep_text(self, number: int, text: PageText) -> None:
-        self.pages[number] = replace(self.pages[number], lines=text.lines)
+    def _keep_text(self, page: DecodedPage, text: PageText) -> None:
+        self.pages[page.number] = replace(self.pages[page.number], lines=text.lines)
         self.examined = True
-        if text.recognised and self._needs_layer(number):
-            self.document.add_text_layer(number - 1, text.recognised)
+        if text.layer and page.needs_text_layer:
+            self.document.add_text_layer(page.number - 1, text.layer)
             self.changed = True
 
-    def _put_back(self, step: Step, restored: Sequence[Result]) -> None:
-        pairs = list(zip(step.scans, restored, strict=True))
-        boxes = tuple(scan.on_page(box) for scan, each in pairs for box in each.unreliable)
-        verdict = Verdict.worst(each.verdict for each in restored)
-        reason = next(each.reason for each in restored if each.verdict is verdict)
-        if verdict is Verdict.UNRELIABLE and len(restored) > 1:  # each reason speaks of one picture alone
+    def _put_back(self, page: DecodedPage, results: Sequence[Result]) -> None:
+        pairs = list(zip(page.scans, results, strict=True))
+        boxes = tuple(scan.on_page(box) for scan, result in pairs for box in result.unreliable)
+        verdict = Verdict.worst(result.verdict for result in results)
+        reason = next(result.reason for result in results if result.verdict is verdict)
+        if verdict is Verdict.UNRELIABLE and len(results) > 1:  # each reason speaks of one picture alone
             reason = "some of the text is too blurred to trust"
-        self.pages[step.number] = PageResult(step.number, verdict, reason, boxes)
+        self.pages[page.number] = PageResult(page.number, verdict, reason, boxes)
         self.examined = True
-        for scan, each in pairs:
-            if each.changed and self.writes_output:
-                scan.put_back(each.image)
+        for scan, result in pairs:
+            if result.changed and self.writes_output:
+                scan.put_back(result.image)
                 self.changed = True
 
-    def _finish(self) -> FileResult:
-        result = FileResult(self.input, None, tuple(page for _, page in sorted(self.pages.items())))
-        failures = [page.reason for page in result.pages if page.verdict is Verdict.FAILED]
+    def _finish_file(self) -> FileResult:
+        pages = tuple(page for _, page in sorted(self.pages.items()))
+        result = FileResult(self.task.reported_input, None, pages)
+        failures = [page.reason for page in pages if page.verdict is Verdict.FAILED]
         if failures and not self.examined:
             raise InputError(failures[0])
         if self.options.check:
             return result
-        # A failure's reason names the input's path, which is not for the output to pass on.
-        pages = tuple(
-            replace(page, reason="left as it was") if page.verdict is Verdict.FAILED else page
-            for page in result.pages
-        )
         if self.writes_output:
-            self._write(
-                replace(self.provenance, verdict=result.verdict, pages=provenance.pages_as_text(pages))
+            # A failure's reason names the input's path, which the output must not disclose.
+            recorded = tuple(
+                replace(page, reason="left as it was") if page.verdict is Verdict.FAILED else page
+                for page in pages
             )
+            self._write(replace(self.provenance, verdict=result.verdict, pages=pages_as_json(recorded)))
         if self.text_file:
-            self.text_file.write(result.pages, self.document.encrypted)
-        return replace(result, output=self.output, text_file=self.task.text_file)
+            self.text_file.write(pages, self.document.encrypted)
+        return replace(result, output=self.task.reported_output, text_file=self.task.text_file)
 
-    def _write(self, made: Provenance) -> None:
+    def _write(self, provenance: Provenance) -> None:
         source, output = self.task.input, self.task.output
-        rewritten = self.changed or self.target is not self.document.format
-        with writing(output, like=source, suffix=".part") as temporary:
-            if rewritten:
+        is_rewritten = self.changed or self.output_format is not self.document.format
+
+        def is_done() -> bool:
+            return provenance.same_work(self.provenance_reader.read(output))
+
+        with writing_output(output, source, self.options.overwrite, is_done) as temporary:
+            if is_rewritten:
                 with temporary.open("w+b") as file:
-                    self.document.save(file, self.target, made.stamp(self.document.xmp))
+                    self.document.save(file, self.output_format, provenance.added_to_xmp(self.document.xmp))
             else:
                 # Not `copyfile`, which takes two files for one on drives without inode numbers.
                 with source.open("rb") as original, temporary.open("wb") as copy:
                     shutil.copyfileobj(original, copy)
-            if os.path.lexists(output) and not self.options.overwrite:
-                raise OutputError(f"{output} has appeared meanwhile. Pass --overwrite.")
-            if not (rewritten and "xmp" in self.target.holds and not self.document.encrypted):
-                provenance.enter_in_ledger(output, provenance.digest(temporary), made)
+            has_readable_xmp = (
+                is_rewritten and "xmp" in self.output_format.holds and not self.document.encrypted
+            )
+            if not has_readable_xmp:
+                append_entry(output, file_digest(temporary), vars(provenance))
 
 
-def _target(task: Task, actual: formats.Format) -> formats.Format:
-    """The format that the output's name asks for. A misnamed file stays what it is, under the same name."""
+def _output_format(task: Task, actual: formats.Format) -> formats.Format:
+    """The format that the output's name asks for.
+
+    A misnamed input, such as a PNG called `a.jpg`, keeps its `actual` format if the output is named alike.
+    """
     named = formats.by_name(task.output)
-    target = actual if named in (None, formats.by_name(task.input)) else named or actual
-    return formats.JPEG if target is formats.HEIC else target
+    chosen = actual if named is None or named is formats.by_name(task.input) else named
+    return formats.JPEG if chosen is formats.HEIC else chosen

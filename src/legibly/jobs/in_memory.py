@@ -16,6 +16,7 @@ from legibly.restore import Result
 
 
 def examine_array(array: Pixels, scale: int, examine_page: Callable[[Page], Result]) -> Result:
+    """Check an array, pass it to `examine_page`, and convert the restored image back to its dtype."""
     if array.ndim not in (2, 3) or not array.size or np.atleast_3d(array).shape[2] > 4:
         raise InputError(
             f"An image is H×W, or H×W×C with up to 4 channels, but this array's shape is {array.shape}."
@@ -33,12 +34,13 @@ def examine_array(array: Pixels, scale: int, examine_page: Callable[[Page], Resu
     )
     result = examine_page(Page((array.shape[1], array.shape[0]), lambda: Raster.of(samples)))
     new = result.image.samples().reshape(*result.image.colour.shape[:2], *array.shape[2:])
-    if scale == 1:
+    if scale == 1:  # pixels that were not redrawn keep their float64 precision
         new = np.where(new == samples, array, new)
     return replace(result, image=new.astype(array.dtype, copy=False))
 
 
 def examine_pillow(image: object, scale: int, examine_page: Callable[[Page], Result]) -> Result:
+    """Check a PIL image, pass it to `examine_page`, and return the restored image with its metadata."""
     from PIL.Image import Image
 
     from legibly.files.codecs.pillow import from_pillow, to_pillow
@@ -50,9 +52,13 @@ def examine_pillow(image: object, scale: int, examine_page: Callable[[Page], Res
     check_size("The image", image.size, scale=scale)
     with decoding("The image"):
         raster = from_pillow(image)
-    block = exif.block_in(image.info)
+    exif_block = exif.block_in(image.info)
     page = Page(
-        image.size, lambda: raster, exif.orientation(exif.parse(block)), image.info.get("dpi"), exif=block
+        image.size,
+        lambda: raster,
+        exif.orientation(exif.parse(exif_block)),
+        image.info.get("dpi"),
+        exif=exif_block,
     )
     if image.mode == "1":
         return replace(examine_page(replace(page, obstacle=ONE_BIT)), image=image.copy())
@@ -61,6 +67,6 @@ def examine_pillow(image: object, scale: int, examine_page: Callable[[Page], Res
     new.info = {key: value for key, value in image.info.items() if key != "transparency"}
     if scale > 1:
         page = enlarged_page(page, scale)
-        stated = {"dpi": page.dpi, "exif": page.exif and exif.PREFIX + page.exif}
-        new.info |= {key: value for key, value in stated.items() if value}
+        resolution = {"dpi": page.dpi, "exif": page.exif and exif.PREFIX + page.exif}
+        new.info |= {key: value for key, value in resolution.items() if value}
     return replace(result, image=new)

@@ -4,21 +4,24 @@ import re
 from dataclasses import dataclass, field, replace
 
 from legibly.errors import InputError
-from legibly.files.document import Scan
+from legibly.files.document import Picture
 from legibly.restore import Box, Settings, as_regions
+from legibly.restore.boxes import mapped, whole
 
 _RANGE = re.compile(r"([0-9]{1,9})?\s*(?:([-–])\s*([0-9]{1,9})?)?")
-_LAST = 10**9
+_LAST = 10**9  # stands for the last page in a range such as 5-
 
 
 @dataclass(frozen=True)
 class Options:
+    """The options of `legibly deblur` that apply to each file. `settings` has those for the pixels."""
+
     settings: Settings = field(default_factory=Settings)
     pages: str | None = None  # such as "1-3,7" or "5-"
     password: str = field(default="", repr=False)
     overwrite: bool = False
     void_signatures: bool = False
-    check: bool = False  # judge, and write nothing
+    check: bool = False  # give verdicts, and write nothing
     text: bool = False  # read the text, and write it beside the output
     searchable: bool = False  # put the text into a PDF, as an invisible layer
 
@@ -29,25 +32,21 @@ class Options:
 
     def page_ranges(self) -> list[range]:
         """The page numbers asked for, from 1, sorted and with overlaps merged."""
+        ranges = map(_page_range, ("1-" if self.pages is None else self.pages).split(","))
         merged: list[range] = []
-        for new in sorted(
-            map(_page_range, ("1-" if self.pages is None else self.pages).split(",")), key=lambda r: r.start
-        ):
+        for new in sorted(ranges, key=lambda pages: pages.start):
             if merged and new.start <= merged[-1].stop:
                 merged[-1] = range(merged[-1].start, max(merged[-1].stop, new.stop))
             else:
                 merged.append(new)
         return merged
 
-    def settings_for(self, scan: Scan) -> Settings:
+    def settings_for(self, scan: Picture) -> Settings:
         """The settings, with their regions in the pixels of `scan`."""
-        boxes = map(scan.in_pixels, self.settings.regions)
-        # A region smaller than a pixel still takes one.
-        regions = tuple((x, y, max(right, x + 1), max(bottom, y + 1)) for x, y, right, bottom in boxes)
-        return replace(self.settings, regions=regions)
+        return replace(self.settings, regions=in_pixels(self.settings.regions, scan))
 
     def as_text(self) -> str:
-        """The options that shape an output. Two runs that agree in these give the same file."""
+        """The options that affect an output. Two runs that agree in these give the same file."""
         ranges = ",".join(
             f"{pages.start}-{'' if pages[-1] == _LAST else pages[-1]}" for pages in self.page_ranges()
         )
@@ -55,6 +54,13 @@ class Options:
         # Version 1 of the provenance lists none of these, so they appear only when they are set.
         unset = {"regions": (), "scale": 1, "searchable": False}
         return " ".join(f"{name}={value}" for name, value in given.items() if value != unset.get(name))
+
+
+def in_pixels(boxes: tuple[Box, ...], scan: Picture) -> tuple[Box, ...]:
+    """Boxes in the units of a page, converted to the pixels of a scan on it."""
+    if scan.place is None:
+        return boxes
+    return tuple(mapped(box, scan.place, whole(scan.pixels.shape)) for box in boxes)
 
 
 def parse_region(text: str) -> Box:

@@ -1,4 +1,4 @@
-"""Where a page's text comes from: its restored scans, a picture of it, or the words that a PDF holds."""
+"""Where a page's text comes from: its restored scans, a rendering of it, or the words that a PDF holds."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,72 +6,97 @@ from dataclasses import dataclass
 import numpy as np
 
 from legibly.files.document import Digital, Document, Picture, Unexamined
-from legibly.files.lines import UNREADABLE, Line, Phrase, Word
+from legibly.files.lines import UNREADABLE, Line, Phrase, Point, Word
 from legibly.restore import Box, Progress, Result, Verdict
 
-SHARES = 2, 1  # of a page's progress: restoring it, and reading it
+RESTORING_AND_READING = 2, 1  # their shares of a page's progress
+
+RestoredScans = Sequence[tuple[Picture, Result]]
 
 
 @dataclass(frozen=True)
-class Sources:
-    """What holds a page's text, beside its scans."""
+class TextSources:
+    """What holds a page's text, apart from its scans."""
 
-    own: Sequence[Phrase] = ()
-    pictures: Sequence[Picture] = ()  # read as they are
+    digital: Sequence[Phrase] = ()  # words that a PDF stores as text
+    pictures: Sequence[Picture] = ()  # read without being restored
 
 
 @dataclass(frozen=True)
 class PageText:
-    lines: tuple[Line, ...] = ()
-    recognised: tuple[Line, ...] = ()  # without the PDF's own words, which need no text layer
+    lines: tuple[Line, ...] = ()  # for the user
+    layer: tuple[Line, ...] = ()  # for a PDF's text layer, which must not repeat the digital words
 
 
-def sources_of(document: Document, index: int, unexamined: Unexamined | None) -> Sources:
-    """`unexamined` is why the page has no scans to restore, if it has none."""
+def text_sources(document: Document, index: int, unexamined: Unexamined | None) -> TextSources:
+    """The sources of a page. `unexamined` is why it has no scans to restore, or None if it has some."""
     has_layer = document.has_text_layer(index)
-    if unexamined is None:  # an old layer was read from the blur, but a stamp or a caption counts
-        return Sources(own=() if has_layer else document.own_text(index))
-    if (has_layer or isinstance(unexamined, Digital)) and (own := document.own_text(index)):
-        return Sources(own=own)
+    if unexamined is None:  # an old OCR layer was read from the blur, but a stamp or a caption counts
+        return TextSources(digital=() if has_layer else document.own_text(index))
+    if (has_layer or isinstance(unexamined, Digital)) and (digital := document.own_text(index)):
+        return TextSources(digital=digital)
     picture = document.picture(index)
-    return Sources(pictures=[picture] if picture else [])
+    return TextSources(pictures=[picture] if picture else [])
 
 
 def read_page(
-    restored: Sequence[tuple[Picture, Result]], sources: Sources, regions: Sequence[Box], progress: Progress
+    restored: RestoredScans,
+    sources: TextSources,
+    regions: Sequence[Box],
+    progress: Progress,
+    restored_in_full: RestoredScans | None = None,
 ) -> PageText:
-    """A page's text, from each scan with its result, and from `sources`."""
-    from legibly.reading import in_reading_order, read  # its networks are slow to load
+    """Read a page's text.
 
-    pairs = [
-        *restored,
-        *((each, Result(each.pixels, Verdict.SKIPPED, changed=False)) for each in sources.pictures),
+    Args:
+        restored: Each scan of the page, with its result.
+        sources: What else holds text.
+        regions: If there are any, only the words in them are given: blur elsewhere has not been judged.
+        progress: Is told how far the work has come, and can cancel it.
+        restored_in_full: The scans restored without regions. They supply the rest of the text layer.
+    """
+    from legibly.reading import in_reading_order  # its networks are slow to load
+
+    first, second = progress.split([1, restored_in_full is not None])
+    inside = [
+        [_marked_if_cut(word, regions) for word in phrase]
+        for phrase in _select(_recognise(restored, sources, first), regions)
     ]
+    lines = in_reading_order([*inside, *_select(sources.digital, regions)])
+    if restored_in_full is not None:
+        outside = _select(_recognise(restored_in_full, sources, second), regions, inside=False)
+        return PageText(lines, in_reading_order([*inside, *outside]))
+    return PageText(lines, in_reading_order(inside) if sources.digital else lines)
+
+
+def _recognise(restored: RestoredScans, sources: TextSources, progress: Progress) -> list[Phrase]:
+    from legibly.reading import read
+
+    unrestored = ((each, Result(each.pixels, Verdict.SKIPPED, changed=False)) for each in sources.pictures)
+    pairs = [*restored, *unrestored]
     parts = progress.split([picture.pixels.size for picture, _ in pairs])
-    found = [
+    return [
         phrase
         for (picture, result), part in zip(pairs, parts, strict=True)
         for phrase in read(result, picture.pixels.shape, part, picture.pixel_aspect, picture.place)
     ]
-    found = _within(regions, found, is_recognised=True)
-    recognised = in_reading_order(found)
-    if not sources.own:
-        return PageText(recognised, recognised)
-    return PageText(in_reading_order([*found, *_within(regions, sources.own)]), recognised)
 
 
-def _within(regions: Sequence[Box], phrases: Sequence[Phrase], is_recognised: bool = False) -> list[Phrase]:
-    """Nobody has judged the blur outside the regions, so nothing there is given as read."""
+def _select(phrases: Sequence[Phrase], regions: Sequence[Box], inside: bool = True) -> list[Phrase]:
+    """Keep the words whose middles lie inside the regions, or those outside."""
+    return [[word for word in phrase if _is_inside(word.middle, regions) == inside] for phrase in phrases]
 
-    def is_wanted(x: float, y: float) -> bool:
-        return not regions or any(
-            left <= x <= right and top <= y <= bottom for left, top, right, bottom in regions
-        )
 
-    def judged(word: Word) -> Word:
-        """Part of a word that a region's edge cuts through was read from the blur."""
-        corners = np.array(word.corners)
-        is_whole = all(is_wanted(*end) for end in (corners[:2] + corners[:1:-1]) / 2)
-        return word if is_whole or not is_recognised else Word(UNREADABLE, word.corners, 0)
+def _marked_if_cut(word: Word, regions: Sequence[Box]) -> Word:
+    """A word that a region's edge cuts through was partly read from the blur, so it is unreadable."""
+    top_left, top_right, bottom_right, bottom_left = np.array(word.corners)
+    ends = (top_left + bottom_left) / 2, (top_right + bottom_right) / 2
+    return word if all(_is_inside(end, regions) for end in ends) else Word(UNREADABLE, word.corners, 0)
 
-    return [[judged(word) for word in phrase if is_wanted(*word.middle)] for phrase in phrases]
+
+def _is_inside(point: Point, regions: Sequence[Box]) -> bool:
+    """Without regions, the whole page is inside."""
+    x, y = point
+    return not regions or any(
+        left <= x <= right and top <= y <= bottom for left, top, right, bottom in regions
+    )

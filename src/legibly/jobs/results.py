@@ -1,4 +1,4 @@
-"""What became of each page and file."""
+"""The results of pages and files."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,21 +12,24 @@ from legibly.restore import Verdict
 
 @dataclass(frozen=True)
 class PageResult:
+    """The verdict on one page, with its text if that was read."""
+
     page: int | None  # from 1; None for a file that failed as a whole
     verdict: Verdict
     reason: str = ""  # why it was skipped or failed, or how much of it is unreliable
     unreliable: tuple[Box, ...] = ()  # upright, in pixels; in a PDF, in points from the top left
     lines: tuple[Line, ...] = field(default=(), repr=False)  # in reading order, if the text was asked for
-    earlier_text: str | None = field(default=None, repr=False)  # from an earlier run, which left no lines
 
     @property
     def text(self) -> str:
         """The lines as one string."""
-        return self.earlier_text or text_of(self.lines)
+        return text_of(self.lines)
 
 
 @dataclass(frozen=True)
 class FileResult:
+    """The result of one file: where it was written, and a `PageResult` for each page."""
+
     input: Path
     output: Path | None  # None if nothing was written
     pages: tuple[PageResult, ...]
@@ -40,6 +43,7 @@ class FileResult:
 
     @property
     def verdict(self) -> Verdict:
+        """The worst of the pages' verdicts."""
         return Verdict.worst(page.verdict for page in self.pages)
 
     def rows(self, text: bool = False) -> list[dict[str, Any]]:
@@ -64,5 +68,5 @@ class FileResult:
         return {
             "text_file": self.text_file and str(self.text_file),
             "text": page.text,
-            "lines": lines if page.earlier_text is None else None,
+            "lines": lines,
         }

@@ -9,17 +9,17 @@ from typing import TYPE_CHECKING, TypeVar
 import numpy as np
 
 from legibly.errors import InputError
-from legibly.files import document
+from legibly.files.document import Picture
 from legibly.files.enlarging import showing
 from legibly.files.image_file import scan_of
 from legibly.files.page import Page
 from legibly.files.raster import Pixels, as_stored
-from legibly.jobs.batch import run
 from legibly.jobs.in_memory import examine_array, examine_pillow
 from legibly.jobs.options import Options
-from legibly.jobs.page_text import SHARES, Sources, read_page
+from legibly.jobs.page_text import RESTORING_AND_READING, TextSources, read_page
 from legibly.jobs.planning import PathLike, plan, require_pdf_output
 from legibly.jobs.results import FileResult
+from legibly.jobs.running import run
 from legibly.network import Model, load
 from legibly.restore import (
     Box,
@@ -36,21 +36,42 @@ from legibly.restore import (
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-Picture = TypeVar("Picture", "Image", Pixels)
+ImageT = TypeVar("ImageT", "Image", Pixels)
 
 
 def deblur(
-    image: Picture,
+    image: ImageT,
     model: Model | PathLike | None = None,
     *,
     clean: bool = False,
     guess: bool = False,
     regions: Iterable[Box] = (),
     scale: int = 1,
-) -> Picture:
-    """Make the text in a PIL image or an array sharp, and return a new one of the same kind.
+) -> ImageT:
+    """Make the text in an image sharp.
 
-    This is `examine(...).image`, whose arguments these are.
+    Text that is too blurred to trust comes back as it was. `examine` says where that is.
+
+    Args:
+        image: A PIL image, or an array of H×W, or H×W×C with grey, grey and alpha, RGB or RGBA. An array
+            is uint8, uint16, or float from 0 to 1. It is not changed.
+        model: A loaded model or its path. By default, the shipped one.
+        clean: Make the paper white.
+        guess: Draw the network's guess even where it is unreliable.
+        regions: Boxes (left, top, right, bottom), in pixels of the upright image. Only these are restored.
+        scale: From 1 to 4: how many times wider and higher the result is.
+
+    Returns:
+        A new PIL image, or a new array of the same dtype and channels, with H and W times `scale`.
+
+    Example:
+        >>> import legibly
+        >>> from PIL import Image, ImageDraw, ImageFilter
+        >>> page = Image.new("L", (224, 64), "white")
+        >>> ImageDraw.Draw(page).text((16, 16), "Total due 38.50", "black", font_size=24)
+        >>> sharp = legibly.deblur(page.filter(ImageFilter.GaussianBlur(2)))
+        >>> sharp.mode, sharp.size
+        ('L', (224, 64))
     """
     return examine(image, model, clean=clean, guess=guess, regions=regions, scale=scale).image
 
@@ -70,8 +91,7 @@ def examine(
     """Make the text in an image sharp, and say how far to trust it.
 
     Args:
-        image: A PIL image, or an array of H×W, or H×W×C with grey, grey and alpha, RGB or RGBA. An array
-            is uint8, uint16, or float from 0 to 1.
+        image: A PIL image, or an array of H×W or H×W×C, as for `deblur`.
         model: A loaded model or its path. By default, the shipped one.
         clean: Make the paper white.
         guess: Draw the network's guess even where it is unreliable.
@@ -82,22 +102,32 @@ def examine(
         cancelled: Asked many times a second, from any thread. If it returns True, `CancelledError` is raised.
 
     Returns:
-        A `Result`, whose `image` is a new one of the same kind. Its boxes and maps are of the upright input.
+        A `Result`. Its `image` is what `deblur` returns, its `verdict` is `sharp`, `restored`, `unreliable`
+        or `skipped`, and `unreliable` has the boxes of text not to trust, in pixels of the upright input.
+
+    Example:
+        >>> import legibly
+        >>> from PIL import Image, ImageDraw, ImageFilter
+        >>> page = Image.new("L", (224, 64), "white")
+        >>> ImageDraw.Draw(page).text((16, 16), "Total due 38.50", "black", font_size=24)
+        >>> result = legibly.examine(page.filter(ImageFilter.GaussianBlur(2)), text=True)
+        >>> print(result.verdict, result.text)
+        restored Total due 38.50
     """
     restorer = restorer_for(_as_model(model))
     settings = with_own_scale(Settings(clean, guess, as_regions(regions), scale), restorer)
-    restoring, reading = Progress(on_progress, cancelled).split(SHARES if text else (1, 0))
+    restoring, reading = Progress(on_progress, cancelled).split(RESTORING_AND_READING if text else (1, 0))
 
     def examine_page(page: Page) -> Result:
         raster = page.decode()
-        picture = document.Picture(scan_of(raster, page.orientation), pixel_aspect=page.pixel_aspect)
+        picture = Picture(scan_of(raster, page.orientation), pixel_aspect=page.pixel_aspect)
         if page.obstacle:
             result = Result(picture.pixels, Verdict.SKIPPED, changed=False, reason=page.obstacle)
         else:
             result = restore(picture.pixels, restorer, settings, restoring, page.pixel_aspect)
         if text:
             result = replace(
-                result, lines=read_page([(picture, result)], Sources(), settings.regions, reading).lines
+                result, lines=read_page([(picture, result)], TextSources(), settings.regions, reading).lines
             )
         return replace(result, image=showing(raster, as_stored(result.image, page.orientation)))
 
@@ -127,7 +157,11 @@ def deblur_file(
     Args:
         input: The file.
         output: A file or a folder. By default, the result goes beside the input.
-        model, clean, guess, regions, scale: As for `examine`. In a PDF, regions are in points.
+        model: A loaded model or its path. By default, the shipped one.
+        clean: Make the paper white.
+        guess: Draw the network's guess even where it is unreliable.
+        regions: Restore only these boxes (left, top, right, bottom): pixels in an image, points in a PDF.
+        scale: From 1 to 4: how many times wider and higher the result is.
         text: Write the text beside the output, and give it in each page's `text` and `lines`.
         searchable: Put the text into the output, which must be a PDF, as an invisible layer.
         pages: Restore only these, such as "1-3,7".
@@ -135,8 +169,22 @@ def deblur_file(
         overwrite: Replace existing outputs.
         void_signatures: Change a signed PDF.
 
+    Returns:
+        A `FileResult`, with the `output` path, the worst `verdict`, and `pages`. Each page has its own
+        `verdict`, `reason` and `unreliable` boxes.
+
     Raises:
         LegiblyError: If the file fails as a whole.
+
+    Example:
+        >>> import legibly
+        >>> from PIL import Image, ImageDraw, ImageFilter
+        >>> page = Image.new("L", (224, 64), "white")
+        >>> ImageDraw.Draw(page).text((16, 16), "Total due 38.50", "black", font_size=24)
+        >>> page.filter(ImageFilter.GaussianBlur(2)).save("bill.png")
+        >>> result = legibly.deblur_file("bill.png")
+        >>> print(result.output, result.verdict)
+        bill.legibly.png restored
     """
     if os.path.isdir(input):  # noqa: PTH112 (Path.is_dir can raise)
         raise InputError(f"{input} is a folder, and deblur_file takes one file.")

@@ -22,7 +22,7 @@ def whole(shape: Sequence[int]) -> Box:
     return 0, 0, shape[1], shape[0]
 
 
-def mapped(box: Box, source: Box, target: Box) -> Box:
+def mapped(box: Box, source: Sequence[float], target: Box) -> Box:
     """`box`, moved and stretched as it takes to bring `source` onto `target`."""
     left, top, right, bottom = (
         round(

@@ -5,7 +5,7 @@ import zipfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from legibly.jobs.planning import Task, named_apart
+from legibly.jobs.planning import Task, with_unique_outputs
 from legibly.web.job import Job
 
 _CHUNK_BYTES = 2**20
@@ -16,7 +16,7 @@ def zipped(jobs: Sequence[Job]) -> Iterator[bytes]:
     # By way of a file, because not every unpacker reads what is written without seeking.
     with tempfile.TemporaryFile() as file:
         with zipfile.ZipFile(file, "w") as archive:
-            for task in named_apart([Task(job.output, Path(job.result_name)) for job in jobs]):
+            for task in with_unique_outputs([Task(job.output, Path(job.result_name)) for job in jobs]):
                 archive.write(task.input, task.output)
         file.seek(0)
         while chunk := file.read(_CHUNK_BYTES):

@@ -6,7 +6,7 @@ from pathlib import Path, PurePosixPath
 
 from legibly.errors import InputError
 from legibly.files import formats
-from legibly.jobs.planning import BESIDE
+from legibly.jobs.planning import OUTPUT_INFIX
 
 _MAX_CHARACTERS = 255
 _STEM_BYTES = 200  # with an ending and a number, still within what disks allow
@@ -27,4 +27,4 @@ def result_name(name: str, format: formats.Format, guessed: bool) -> str:
     named = formats.by_name(Path(path))
     stem = (path.stem if named else path.name).encode()[:_STEM_BYTES].decode(errors="ignore")
     suffix = path.suffix if named is format else format.suffixes[0]
-    return stem + (".guess" if guessed else "") + BESIDE + suffix
+    return stem + (".guess" if guessed else "") + OUTPUT_INFIX + suffix
