@@ -185,3 +185,12 @@ def test_the_digest_covers_every_network(restorer):
         setattr(other, name, getattr(other, name).with_network(network))
         digests.add(other.digest)
     assert len(digests) == 5
+
+
+@pytest.mark.parametrize(("height", "verdict"), [(6.5, "unreliable"), (10, "sharp")])
+def test_text_with_too_few_pixels_gets_a_hint_at_the_scale(height, verdict):
+    tiny = stored(page(shape=(150, 200), height=height), noise=0)
+    result = legibly.examine(tiny)
+    assert (result.verdict, "--scale" in result.reason) == (verdict, verdict == "unreliable")
+    assert boxed(result)[tiny < 128].mean() == pytest.approx(int(verdict == "unreliable"), abs=0.05)
+    assert np.array_equal(result.image, tiny)

@@ -1,6 +1,5 @@
 """The image under restoration: its brightness as the networks read it, and their answers drawn back in."""
 
-import cv2
 import numpy as np
 
 from legibly.arrays import Array
@@ -8,15 +7,18 @@ from legibly.kernels.pool import parallel_map
 from legibly.restore import cells, colour
 from legibly.restore.blur_field import Deblurred
 from legibly.restore.boxes import Box, as_area, as_box, intersection, mapped, whole
+from legibly.restore.covering import covering_areas
 from legibly.restore.finder import TextMap
 from legibly.restore.lighting import EvenPage
 from legibly.restore.pixels import as_floats, bands, from_floats, used_share
 from legibly.restore.progress import Progress
 from legibly.restore.result import Result, Settings, TileKernel
 from legibly.restore.text_blocks import TextBlock
-from legibly.restore.text_masks import has_sure_text
+from legibly.restore.text_masks import has_sure_text, is_tiny
 from legibly.restore.trust import Trust, describe_doubt
 from legibly.restore.verdict import Verdict
+
+TOO_SMALL = "the text is too small to read for certain (--scale 3 enlarges it)"
 
 
 class Canvas:
@@ -25,6 +27,7 @@ class Canvas:
     def __init__(self, image: Array, pixel_aspect: float, settings: Settings) -> None:
         self._original, self._image, self._settings = image, image, settings
         self._white = used_share(image)
+        self._weights = colour.grey_weights(image) if image.ndim == 3 else colour.LUMA
         self.grey = cells.with_square_pixels(self._brightness(image), pixel_aspect)
         self.regions = [
             mapped(region, whole(image.shape), whole(self.grey.shape)) for region in settings.regions
@@ -69,7 +72,7 @@ class Canvas:
         image = self._image[as_area(self._place(block))]
         shape, target = image.shape[:2], page.as_brightness(sharp) * self._white
         weight = cells.around(mask.astype(np.float32), 3) * mask
-        slopes = colour.slopes(image, page.scale) if image.ndim == 3 else None
+        colours = colour.InkColours(image, page.scale, self._weights) if image.ndim == 3 else None
 
         def draw_band(rows: slice) -> None:
             progress.check()
@@ -77,11 +80,11 @@ class Canvas:
             if np.any(share):
                 values = as_floats(image[rows])
                 change = (
-                    cells.enlarged(target, shape, rows, smooth=True) - colour.brightness(values)
+                    cells.enlarged(target, shape, rows, smooth=True)
+                    - colour.brightness(values, self._weights)
                 ) * share
-                if slopes is not None:
-                    change = cv2.multiply(cv2.merge([change] * 3), cells.enlarged(slopes, shape, rows))
-                image[rows] = from_floats(change + values, image.dtype, self._white)
+                values = colours.applied(values, change, rows) if colours else values + change
+                image[rows] = from_floats(values, image.dtype, self._white)
 
         parallel_map(draw_band, list(bands(shape)))
 
@@ -94,6 +97,11 @@ class Canvas:
         if boxes:
             own = (mapped(box, whole(self._image.shape), whole(self.grey.shape)) for box in boxes)
             verdict, reason = Verdict.UNRELIABLE, describe_doubt(own, found, text & self._examined())
+        elif not changed and is_tiny(found, text & self._examined()):
+            places = (as_box(cells.in_pixels(area)) for area in covering_areas(text & self._examined()))
+            grid = whole([cells.CELL * count for count in text.shape])
+            boxes = tuple(mapped(box, grid, whole(self._image.shape)) for box in places)
+            verdict, reason = Verdict.UNRELIABLE, TOO_SMALL
         elif changed or has_sure_text(found) or self.regions:
             verdict, reason = Verdict.RESTORED if changed else Verdict.SHARP, ""
         else:
@@ -123,7 +131,7 @@ class Canvas:
         grey = np.empty(image.shape[:2], np.float32)
 
         def convert(rows: slice) -> None:
-            np.divide(colour.brightness(as_floats(image[rows])), self._white, out=grey[rows])
+            np.divide(colour.brightness(as_floats(image[rows]), self._weights), self._white, out=grey[rows])
 
         parallel_map(convert, list(bands(image.shape)))
         return grey

@@ -8,6 +8,8 @@ from legibly.arrays import Array
 from legibly.restore import cells, thresholds
 from legibly.restore.finder import TextMap
 
+_PARAGRAPH = 200  # squares of the text's height
+
 
 def text_mask(found: TextMap) -> Array:
     """The cells that may be text, on a sheet where at least one letter is likely to be."""
@@ -19,6 +21,13 @@ def text_mask(found: TextMap) -> Array:
 def has_sure_text(found: TextMap, mask: Array | bool = True) -> bool:
     """Whether at least one letter's worth of `mask` is surely text."""
     return bool(found.letters[mask & (found.text > thresholds.SURE_TEXT)].sum() >= 1)
+
+
+def is_tiny(found: TextMap, text: Array) -> bool:
+    """Whether most of `text` has too few pixels to be read, however sharp it is."""
+    sure = text & (found.text > thresholds.SURE_TEXT)
+    is_much = found.letters[sure].sum() >= _PARAGRAPH  # more than the labels of a figure
+    return bool(is_much and np.percentile(found.height[sure], 70) < thresholds.TINY)
 
 
 def blurred_mask(found: TextMap, text: Array, brightness: Array) -> Array:
