@@ -125,10 +125,10 @@ def fit_drift(blurred: Array, sharp: Array, kernels: Array) -> Array:
     return np.array([fit[:2] for fit in fits], np.float32).clip(-2, 2)
 
 
-def reblur(sharp: Array, kernels: Array) -> Array:
-    """kernels ∗ sharp, wrapping round at the edges."""
+def reblur(sharp: Array, kernels: Array, origins: Array | None = None) -> Array:
+    """kernels ∗ sharp, wrapping round at the edges. See `spectra_of` for the origins."""
     shape = sharp.shape[1:]
-    return _images(_spectra(sharp, shape) * spectra_of(kernels, shape), shape)
+    return _images(_spectra(sharp, shape) * spectra_of(kernels, shape, origins), shape)
 
 
 def _tidied(kernels: Array) -> Array:

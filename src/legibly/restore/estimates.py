@@ -7,7 +7,17 @@ import numpy as np
 
 from legibly.arrays import Array
 from legibly.network import GuidedModel
-from legibly.restore.deconvolution import Blur, fit_drift, fit_kernels, guides, periodic, with_noise
+from legibly.restore.deconvolution import (
+    RADIUS,
+    Blur,
+    centres,
+    fit_drift,
+    fit_kernels,
+    guides,
+    periodic,
+    reblur,
+    with_noise,
+)
 from legibly.restore.first_guess import guess_kernel
 from legibly.restore.progress import Progress
 from legibly.restore.thresholds import CERTAIN, CONFIDENT, LEAST_CONTRAST, RETRY_ABOVE
@@ -44,6 +54,14 @@ class Estimate:
         return float((weights * self.doubt).sum() / (weights.sum() + 1e-9)) / max(
             self.contrast, LEAST_CONTRAST
         )
+
+    @cached_property
+    def residual(self) -> Array:
+        """The input, less the answer blurred again: what the answer does not explain."""
+        blur, (_, height, width) = self.blur or self.fitted_blur(), self.sharp.shape
+        padded = np.pad(self.sharp, ((0, 0), (RADIUS, RADIUS), (RADIUS, RADIUS)), "edge")
+        explained = reblur(periodic(padded, 0), blur.kernels, centres(blur.kernels) + blur.drift)
+        return self.patch.pixels - explained[:, RADIUS : RADIUS + height, RADIUS : RADIUS + width]
 
     def fitted_blur(self, steepness: float = 1) -> Blur:
         """The blur that takes the answer to the input. A soft answer understates it, unless made steeper."""
