@@ -65,3 +65,13 @@ def test_a_searchable_result_is_a_pdf(client):
     assert status["result"] == "a.legibly.pdf"
     assert client.get(f"{job}/result").body.startswith(b"%PDF")
     assert client.get(f"{job}/text/1").status == 409
+
+
+def test_a_photo_under_a_heading_is_read_with_the_heading(client, monkeypatch):
+    monkeypatch.setattr(reading, "read", read)
+    with pikepdf.new() as pdf:
+        content = "BT /F 12 Tf 20 280 Td (Receipts for March) Tj ET 96 0 0 64 20 200 cm /Photo Do"
+        add_page(pdf, content, (200, 300), Photo=image_stream(pdf, text_page(size=(384, 256), font_size=44)))
+        pdf.save(file := io.BytesIO())
+    job, _ = client.finish(file.getvalue())
+    assert client.get(f"{job}/text/1").json["text"] == "Receipts for March\nInvoice 4711\nTotal due 38.50"

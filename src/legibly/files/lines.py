@@ -4,9 +4,10 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
+from legibly.files.places import Point
+
 UNREADABLE = "[unreadable]"
 
-Point = tuple[float, float]
 Corners = tuple[Point, ...]  # four, clockwise from the top left as the text is read
 
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from legibly.errors import CancelledError, InputError, LegiblyError
+from legibly.files.document import Scan
 from legibly.jobs.file_job import DecodedPage, FileJob, RestoredPage
 from legibly.jobs.options import Options
 from legibly.jobs.page_text import RESTORING_AND_READING, PageText, read_page
@@ -13,7 +14,16 @@ from legibly.jobs.planning import Task
 from legibly.jobs.provenance import ProvenanceReader
 from legibly.jobs.results import FileResult
 from legibly.network import Model
-from legibly.restore import PageRestorer, Progress, Result, restore, restorer_for, with_own_scale
+from legibly.restore import (
+    PageRestorer,
+    Progress,
+    Result,
+    Settings,
+    Verdict,
+    restore,
+    restorer_for,
+    with_own_scale,
+)
 
 OnPage = Callable[[Task, int, int], object]
 OnProgress = Callable[[Task, float], object]
@@ -101,6 +111,21 @@ def _restore_scans(
 ) -> list[Result]:
     parts = progress.split([scan.pixels.size for scan in page.scans])
     return [
-        restore(scan.pixels, restorer, options.settings_for(scan), part, scan.pixel_aspect)
+        _restore_scan(scan, page, restorer, options.settings_for(scan), part)
         for scan, part in zip(page.scans, parts, strict=True)
     ]
+
+
+def _restore_scan(
+    scan: Scan, page: DecodedPage, restorer: PageRestorer, settings: Settings, progress: Progress
+) -> Result:
+    """A figure without blurred text is left alone, whatever the settings. Its result has no reason."""
+    if scan.is_figure:
+        screening, progress = progress.split((1, 9))
+        if not page.job.figure_screen.passes(scan, settings, restorer, screening):
+            text_map = (
+                restorer.text_map(scan.pixels, progress, scan.pixel_aspect) if page.text_sources else None
+            )
+            progress.report(1)
+            return Result(scan.pixels, Verdict.SKIPPED, changed=False, text_map=text_map)
+    return restore(scan.pixels, restorer, settings, progress, scan.pixel_aspect)

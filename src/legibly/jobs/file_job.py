@@ -11,6 +11,7 @@ from legibly.errors import InputError, LegiblyError, OutputError, SignedError
 from legibly.files import formats
 from legibly.files.document import Document, Scan, Unexamined
 from legibly.files.opening import decoding, open_document
+from legibly.jobs.figures import FigureScreen
 from legibly.jobs.ledger import append_entry
 from legibly.jobs.options import Options
 from legibly.jobs.outputs import writing_output
@@ -58,6 +59,7 @@ class FileJob:
         )
         self.resources = ExitStack()
         self.pages: dict[int, PageResult] = {}  # by number
+        self.figure_screen = FigureScreen()
         self.examined = self.changed = False  # whether any page has been
         self.result: FileResult | None = None  # known early if the file failed, or an earlier run did it
         self.writes_output, self.is_searchable = not options.check, False
@@ -150,6 +152,8 @@ class FileJob:
                     page = replace(page, scans=self.document.scans(number - 1, self.options.settings.scale))
                 except Unexamined as reason:
                     self.pages[number], unexamined = PageResult(number, Verdict.SKIPPED, str(reason)), reason
+                figures = self.document.figures(number - 1, self.options.settings.scale)
+                page = replace(page, scans=[*page.scans, *figures])
                 needs_layer = (
                     self.is_searchable and self.writes_output and not self.document.has_text_layer(number - 1)
                 )
@@ -170,12 +174,13 @@ class FileJob:
 
     def _put_back(self, page: DecodedPage, results: Sequence[Result]) -> None:
         pairs = list(zip(page.scans, results, strict=True))
-        boxes = tuple(scan.on_page(box) for scan, result in pairs for box in result.unreliable)
+        boxes = tuple(box for scan, result in pairs for box in scan.boxes_on_page(result.unreliable))
         verdict = Verdict.worst(result.verdict for result in results)
         reason = next(result.reason for result in results if result.verdict is verdict)
-        if verdict is Verdict.UNRELIABLE and len(results) > 1:  # each reason speaks of one picture alone
-            reason = "some of the text is too blurred to trust"
-        self.pages[page.number] = PageResult(page.number, verdict, reason, boxes)
+        if verdict is Verdict.UNRELIABLE and (len(results) > 1 or page.scans[0].is_figure):
+            reason = "some of the text is too blurred to trust"  # each reason speaks of one picture alone
+        if reason or verdict is not Verdict.SKIPPED:  # else it has only figures, and its reason is known
+            self.pages[page.number] = PageResult(page.number, verdict, reason, boxes)
         self.examined = True
         for scan, result in pairs:
             if result.changed and self.writes_output:

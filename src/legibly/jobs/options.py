@@ -6,7 +6,6 @@ from dataclasses import dataclass, field, replace
 from legibly.errors import InputError
 from legibly.files.document import Picture
 from legibly.restore import Box, Settings, as_regions
-from legibly.restore.boxes import mapped, whole
 
 _RANGE = re.compile(r"([0-9]{1,9})?\s*(?:([-–])\s*([0-9]{1,9})?)?")
 _LAST = 10**9  # stands for the last page in a range such as 5-
@@ -43,7 +42,7 @@ class Options:
 
     def settings_for(self, scan: Picture) -> Settings:
         """The settings, with their regions in the pixels of `scan`."""
-        return replace(self.settings, regions=in_pixels(self.settings.regions, scan))
+        return replace(self.settings, regions=scan.boxes_in_pixels(self.settings.regions))
 
     def as_text(self) -> str:
         """The options that affect an output. Two runs that agree in these give the same file."""
@@ -54,13 +53,6 @@ class Options:
         # Version 1 of the provenance lists none of these, so they appear only when they are set.
         unset = {"regions": (), "scale": 1, "searchable": False}
         return " ".join(f"{name}={value}" for name, value in given.items() if value != unset.get(name))
-
-
-def in_pixels(boxes: tuple[Box, ...], scan: Picture) -> tuple[Box, ...]:
-    """Boxes in the units of a page, converted to the pixels of a scan on it."""
-    if scan.place is None:
-        return boxes
-    return tuple(mapped(box, scan.place, whole(scan.pixels.shape)) for box in boxes)
 
 
 def parse_region(text: str) -> Box:

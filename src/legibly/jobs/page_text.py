@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
 from legibly.files.document import Digital, Document, Picture, Unexamined
-from legibly.files.lines import UNREADABLE, Line, Phrase, Point, Word
+from legibly.files.lines import UNREADABLE, Line, Phrase, Word
+from legibly.files.places import Point
 from legibly.restore import Box, Progress, Result, Verdict
+from legibly.restore.thresholds import SURE_TEXT
 
 RESTORING_AND_READING = 2, 1  # their shares of a page's progress
 
@@ -20,6 +23,7 @@ class TextSources:
 
     digital: Sequence[Phrase] = ()  # words that a PDF stores as text
     pictures: Sequence[Picture] = ()  # read without being restored
+    include_figures: bool = False  # they hold the text of the page's figures too, as it was before restoring
 
 
 @dataclass(frozen=True)
@@ -34,9 +38,9 @@ def text_sources(document: Document, index: int, unexamined: Unexamined | None) 
     if unexamined is None:  # an old OCR layer was read from the blur, but a stamp or a caption counts
         return TextSources(digital=() if has_layer else document.own_text(index))
     if (has_layer or isinstance(unexamined, Digital)) and (digital := document.own_text(index)):
-        return TextSources(digital=digital)
+        return TextSources(digital=digital, include_figures=has_layer)
     picture = document.picture(index)
-    return TextSources(pictures=[picture] if picture else [])
+    return TextSources(pictures=[picture] if picture else [], include_figures=True)
 
 
 def read_page(
@@ -62,7 +66,8 @@ def read_page(
         [_marked_if_cut(word, regions) for word in phrase]
         for phrase in _select(_recognise(restored, sources, first), regions)
     ]
-    lines = in_reading_order([*inside, *_select(sources.digital, regions)])
+    digital = _not_superseded(sources.digital, restored, sources)
+    lines = in_reading_order([*inside, *_select(digital, regions)])
     if restored_in_full is not None:
         outside = _select(_recognise(restored_in_full, sources, second), regions, inside=False)
         return PageText(lines, in_reading_order([*inside, *outside]))
@@ -72,13 +77,37 @@ def read_page(
 def _recognise(restored: RestoredScans, sources: TextSources, progress: Progress) -> list[Phrase]:
     from legibly.reading import read
 
-    unrestored = ((each, Result(each.pixels, Verdict.SKIPPED, changed=False)) for each in sources.pictures)
-    pairs = [*restored, *unrestored]
+    scans = _worth_reading(restored, sources)
+    pairs = [
+        *scans,
+        *((each, Result(each.pixels, Verdict.SKIPPED, changed=False)) for each in sources.pictures),
+    ]
     parts = progress.split([picture.pixels.size for picture, _ in pairs])
-    return [
-        phrase
+    found = [
+        picture.phrases_on_page(read(result, picture.pixels.shape, part, picture.pixel_aspect))
         for (picture, result), part in zip(pairs, parts, strict=True)
-        for phrase in read(result, picture.pixels.shape, part, picture.pixel_aspect, picture.place)
+    ]
+    in_scans, in_pictures = (list(chain(*each)) for each in (found[: len(scans)], found[len(scans) :]))
+    return in_scans + _not_superseded(in_pictures, restored, sources)
+
+
+def _worth_reading(restored: RestoredScans, sources: TextSources) -> RestoredScans:
+    """All but the figures that hold no text, or whose text is as good in `sources`."""
+
+    def adds_text(figure: Result) -> bool:
+        if figure.verdict is Verdict.SKIPPED and sources.include_figures:
+            return False
+        return figure.changed or figure.text_map is None or bool((figure.text_map > SURE_TEXT).any())
+
+    return [(scan, result) for scan, result in restored if not scan.is_figure or adds_text(result)]
+
+
+def _not_superseded(phrases: Sequence[Phrase], restored: RestoredScans, sources: TextSources) -> list[Phrase]:
+    """Phrases from `sources`, without the words that they took from a figure which is read afresh."""
+    figures = [scan for scan, _ in _worth_reading(restored, sources) if sources.include_figures]
+    return [
+        [word for word in phrase if not any(each.covers(word.middle) for each in figures)]
+        for phrase in phrases
     ]
 
 

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from legibly.errors import LegiblyError
-from legibly.files.document import Box
 from legibly.files.lines import Line, text_of
+from legibly.files.places import Box
 from legibly.restore import Verdict
 
 

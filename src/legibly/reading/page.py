@@ -6,7 +6,6 @@ import cv2
 import numpy as np
 
 from legibly.arrays import Array
-from legibly.files.document import Place
 from legibly.files.lines import UNREADABLE, Phrase, Word
 from legibly.reading import quads
 from legibly.reading.detection import find_lines, read_line
@@ -27,18 +26,16 @@ def read(
     shape: tuple[int, ...],
     progress: Progress,
     pixel_aspect: float = 1,
-    place: Place | None = None,
 ) -> list[Phrase]:
     """The phrases in a restored picture, in no particular order.
 
     Args:
         result: Its `image` is H×W or H×W×3: uint8, uint16, or floats in 0..1. Text in its `unreliable`
             boxes is marked, and its `text_map` tells text from the grain of a desk.
-        shape: The height and width of the picture before it was restored, in whose pixels the boxes are.
+        shape: The height and width of the picture before it was restored, in whose pixels the boxes are,
+            and the words will be.
         progress: Is told how far the work has come, and can cancel it.
         pixel_aspect: A pixel's width over its height.
-        place: Where the picture lies on its page, in the units that the words are to have. By default,
-            they are in the same pixels as the boxes.
     """
     progress.check()
     image = _as_bgr(result.image, pixel_aspect)
@@ -57,14 +54,10 @@ def read(
     phrases += ([unreadable(quads.aligned(quads.of_box(box), direction))] for box in omitted)
     progress.report(1)
 
-    start, end = np.reshape(place or (0, 0, *shape[1::-1]), (2, 2))
+    def in_original(word: Word) -> Word:
+        return replace(word, corners=quads.as_corners((word.corners / size).clip(0, 1) * shape[1::-1]))
 
-    def on_page(word: Word) -> Word:
-        return replace(
-            word, corners=quads.as_corners(start + (word.corners / size).clip(0, 1) * (end - start))
-        )
-
-    return [list(map(on_page, phrase)) for phrase in phrases]
+    return [list(map(in_original, phrase)) for phrase in phrases]
 
 
 def _as_bgr(pixels: Array, aspect: float) -> Array:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from legibly.files.document import Box as Box
+from legibly.files.places import Box as Box
 
 Area = tuple[slice, slice]  # rows and columns
 

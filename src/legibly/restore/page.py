@@ -30,6 +30,9 @@ class PageRestorer(Protocol):
     def text_map(self, image: Array, progress: Progress, pixel_aspect: float) -> Array | None:
         """`Result.text_map`, without restoring anything."""
 
+    def has_blurred_text(self, image: Array, progress: Progress, pixel_aspect: float) -> bool:
+        """Whether it sees at least a short word that is hard to read."""
+
     def restore(
         self, image: Array, settings: Settings, progress: Progress, pixel_aspect: float
     ) -> Result: ...

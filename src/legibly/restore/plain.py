@@ -32,6 +32,9 @@ class PlainRestorer:
     def text_map(self, image: Array, progress: Progress, pixel_aspect: float) -> None:
         return None
 
+    def has_blurred_text(self, image: Array, progress: Progress, pixel_aspect: float) -> bool:
+        return False
+
     def restore(self, image: Array, settings: Settings, progress: Progress, pixel_aspect: float) -> Result:
         """A grey model takes the colours one by one. The page stays grey or colour, as it was."""
         progress.check()

@@ -6,7 +6,7 @@ from functools import cache, cached_property
 from legibly.arrays import Array
 from legibly.network import GuidedModel, load
 from legibly.network.formats.loading import FINDER, QUICK, SHIPPED
-from legibly.restore import cells
+from legibly.restore import cells, thresholds
 from legibly.restore.blur_field import deblur_tiles
 from legibly.restore.canvas import Canvas
 from legibly.restore.enlarging import enlarge
@@ -60,6 +60,14 @@ class Restorer:
         """`Result.text_map`, without restoring anything."""
         canvas = Canvas(image, pixel_aspect, Settings())
         return canvas.on_own_grid(find_text(self.finder, canvas.grey, progress).text)
+
+    def has_blurred_text(self, image: Array, progress: Progress, pixel_aspect: float) -> bool:
+        """Whether the finder is sure of at least a short word that is hard to read."""
+        grey = Canvas(image, pixel_aspect, Settings()).grey
+        found = find_text(self.finder, grey, progress)
+        blocks = blocks_of(found, text_mask(found), grey)
+        letters = sum(found.letters[block.area][block.sure & ~block.legible].sum() for block in blocks)
+        return bool(letters >= thresholds.FIGURE_LETTERS)
 
     def _plan(self, found: TextMap, text: Array, canvas: Canvas) -> list[TextBlock]:
         if canvas.regions:

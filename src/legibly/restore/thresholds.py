@@ -19,6 +19,8 @@ SURE_SHEET = 0.8
 # 0.022 of the height, or about 0.6 pixels. A scan at 300 dpi, 2.5 pixels out of focus, measured 1.0 pixels.
 SOFT, SOFT_PIXELS = 0.017, 0.58
 LEGIBLE = 0.045  # of the height. OCR missed 8% of words at 0.027, 10% at 0.04, 13% at 0.05 and 27% at 0.06
+# Letters beyond LEGIBLE that a PDF's figure needs to be restored. Sharp figures in the PDFs had under 3.
+FIGURE_LETTERS = 4
 TINY = 8.4  # pixels of height. On sharp print, OCR missed 3 to 18% of the letters at 7.5, and under 2% at 8.8
 STILL_BLURRED = 0.07  # of the height, in an answer. Good answers measured under 0.025
 

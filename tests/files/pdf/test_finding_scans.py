@@ -8,11 +8,11 @@ from pikepdf import Name
 from legibly.errors import InputError
 from legibly.files.opening import open_document
 from legibly.files.page import ONE_BIT
+from legibly.files.pdf.sorting import DIGITAL
 from tests.files.samples import add_page, difference, image_stream, marked, rendered, rewrite, text_page
 
 SCAN = "q 96 0 0 64 0 0 cm /Scan Do Q "
 FIGURE = "q 73 0 0 49 11 10 cm /Scan Do Q "
-DIGITAL = "a digital page, not a scan"
 
 
 def words(count, mode=0):
@@ -77,7 +77,7 @@ def test_stamps_and_ocr_layers_do_not_make_a_scan_digital(tmp_path, content):
         "slide",
     ],
 )
-def test_digital_pages_are_not_examined(tmp_path, content):
+def test_digital_pages_have_no_scans(tmp_path, content):
     assert (
         scans_of(tmp_path, lambda pdf: add_page(pdf, content, Scan=image_stream(pdf, text_page()))) == DIGITAL
     )
@@ -136,7 +136,7 @@ def test_two_cards_on_a_page_are_two_scans_and_boxes_are_in_points(tmp_path):
 
     assert len(scans_of(tmp_path, build)) == 2
     with open_document(tmp_path / "in.pdf") as document:
-        assert [scan.on_page((0, 0, 96, 32)) for scan in document.scans(0)] == [
+        assert [scan.boxes_on_page([(0, 0, 96, 32)])[0] for scan in document.scans(0)] == [
             (10, 8, 58, 24),
             (10, 58, 58, 74),
         ]

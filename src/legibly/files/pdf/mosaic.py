@@ -1,104 +1,136 @@
-"""Which images on a page are scans, with strips and tiles joined into one picture."""
+"""Join a page's images into pictures. Many scanners and printer drivers cut one into strips or tiles."""
 
 import math
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from pikepdf import Rectangle
+import numpy as np
+from pikepdf import Matrix, Rectangle
 
-from legibly.files.document import Digital, Unexamined
-from legibly.files.page import ONE_BIT
 from legibly.files.pdf import streams
-from legibly.files.pdf.layout import Layout, Placement
-from legibly.files.raster import TURNS
+from legibly.files.pdf.content import Placement
+from legibly.files.places import Place, Point
+from legibly.files.raster import TURNS, upright
 
-# A picture is a scan if it covers this share of the page, spans this much of its width or height, and
-# the page has no more visible characters and drawn shapes than this. A scan is fitted to its page and
-# may be stamped. A figure lies within the margins, and has a caption or a heading.
-_SCAN_RULES = ((0.5, 0.85, 500), (0.15, 0.85, 60), (0.15, 0, 12), (0.01, 0, 0))
+ImageId = tuple[int, int]  # a PDF object's number and generation
+
 _GAP = 1.0  # points between strips that still count as touching
+_TILTED = 1.002  # an image's bounding box over its own area, above which it is not level
 
 
 @dataclass(frozen=True)
 class Mosaic:
-    """Upright images that abut. Pairs are (x, y): `start` and `end` in points, the others in pixels."""
+    """One picture, made of one image or of several that abut. All pairs are (x, y), once it is upright."""
 
-    pieces: tuple[tuple[Placement, tuple[int, int]], ...]
-    size: tuple[int, int]
-    start: tuple[float, float]
-    end: tuple[float, float]
-    kind: object  # equal for images whose pixels can lie in one array
+    pieces: tuple[tuple[Placement, tuple[int, int]], ...]  # each with its top left pixel in the picture
+    size: tuple[int, int]  # in pixels
+    start: Point  # the top left corner of its bounding box, in points
+    end: Point  # the bottom right corner
+    repeats: tuple["Mosaic", ...] = ()  # the same images, where the page draws them again
 
     @property
     def box(self) -> Rectangle:
         return Rectangle(*self.start, *self.end)
 
+    @property
+    def first(self) -> Placement:
+        """The piece at the top left."""
+        return self.pieces[0][0]
 
-def scans_in(layout: Layout) -> list[Mosaic]:
-    """The scans that can be restored. Raises `Unexamined` with the reason if there are none."""
-    bilevel = 0.0
-    pictures = []
-    for placement in layout.placements:
-        mask = placement.image.get("/Mask", placement.image.get("/SMask"))
-        if streams.is_bilevel(placement.image) or (streams.is_bilevel(mask) and len(layout.placements) > 1):
-            bilevel += layout.share(placement.box)
-        elif layout.share(placement.box) > 0:
-            pictures.append(_single(placement))
+    @property
+    def image_ids(self) -> frozenset[ImageId]:
+        return frozenset(placement.image.objgen for placement, _ in self.pieces)
 
-    def is_scan(share: float, span: float = 1) -> bool:
-        return any(
-            share >= area and span >= side and layout.marks <= marks for area, side, marks in _SCAN_RULES
-        )
+    @property
+    def clip(self) -> Rectangle:
+        """The part of `box` that the page shows. Its width or height is not positive if there is none."""
+        clips = [placement.clip for placement, _ in self.pieces]
+        edges = np.array([(clip.llx, clip.lly, clip.urx, clip.ury) for clip in clips])
+        return self.box & Rectangle(*edges[:, :2].min(axis=0), *edges[:, 2:].max(axis=0))
 
-    mosaics = _joined(_joined(pictures, 0), 1)
-    scans = [each for each in mosaics if is_scan(layout.share(each.box), layout.span(each.box))]
-    if scans and bilevel > sum(layout.share(scan.box) for scan in scans) / 2:
-        raise Unexamined("a layered scan, whose text is a 1-bit mask")
-    if scans:
-        return scans
-    if is_scan(bilevel):
-        raise Unexamined(ONE_BIT)
-    if is_scan(layout.inline):
-        raise Unexamined("its scan is written into the page's drawing commands")
-    raise Digital("a digital page, not a scan")
+    def places(self) -> tuple[Place, ...]:
+        """Each place where the page shows the picture."""
+        to_first_image = self._to_page() @ self.first.matrix.inverse()
+        places = []
+        for mosaic in self, *self.repeats:
+            same = next(each for each, _ in mosaic.pieces if each.image.objgen == self.first.image.objgen)
+            a, b, c, d, x, y = (to_first_image @ same.matrix).shorthand
+            clip = mosaic.clip
+            places.append(Place((x, y), (a, b), (c, d), (clip.llx, clip.lly, clip.urx, clip.ury)))
+        return tuple(places)
+
+    def _to_page(self) -> Matrix:
+        """The matrix from the picture's pixels to the page."""
+        if len(self.pieces) == 1:  # it may be tilted
+            stored = np.array([[self.first.matrix.transform((x, y)) for x in (0, 1)] for y in (1, 0)])
+            (top_left, top_right), (bottom_left, _) = upright(stored, self.first.orientation)
+        else:
+            (left, top), (right, bottom) = self.start, self.end
+            top_left, top_right, bottom_left = np.array([(left, top), (right, top), (left, bottom)])
+        across, down = (top_right - top_left) / self.size[0], (bottom_left - top_left) / self.size[1]
+        return Matrix(*across, *down, *top_left)
 
 
-def _single(placement: Placement) -> Mosaic:
+def mosaics_of(placements: Iterable[Placement]) -> list[Mosaic]:
+    """The pictures that the images form. One that is drawn several times is listed where it is largest."""
+    level: list[Mosaic] = []
+    tilted: list[Mosaic] = []
+    for placement in placements:
+        if placement.area > 0:
+            box = placement.box
+            is_tilted = box.width * box.height > _TILTED * placement.area
+            (tilted if is_tilted else level).append(_of_one_image(placement))
+    alike = defaultdict(list)
+    for mosaic in _joined(_joined(level, axis=0), axis=1) + tilted:
+        alike[mosaic.image_ids, len(mosaic.pieces)].append(mosaic)
+    groups = (sorted(group, key=lambda each: -each.box.width * each.box.height) for group in alike.values())
+    return [replace(largest, repeats=tuple(others)) for largest, *others in groups]
+
+
+def _of_one_image(placement: Placement) -> Mosaic:
     width, height = streams.size(placement.image)
     size = (height, width) if TURNS[placement.orientation][0] else (width, height)
     box = placement.box
-    return Mosaic(
-        ((placement, (0, 0)),), size, (box.llx, box.lly), (box.urx, box.ury), streams.kind(placement.image)
-    )
+    return Mosaic(((placement, (0, 0)),), size, (box.llx, box.lly), (box.urx, box.ury))
 
 
 def _joined(mosaics: list[Mosaic], axis: int) -> list[Mosaic]:
-    """Join neighbours along `axis`: 0 makes rows of tiles, 1 stacks strips."""
-    across = 1 - axis
-    done: list[Mosaic] = []
+    """Join neighbours in one sweep along `axis`: 0 makes rows of tiles, and 1 stacks strips."""
+    finished: list[Mosaic] = []
     growing: list[Mosaic] = []
     for new in sorted(mosaics, key=lambda mosaic: mosaic.start[axis]):
-        done += (each for each in growing if each.end[axis] < new.start[axis] - _GAP)
+        finished += (each for each in growing if each.end[axis] < new.start[axis] - _GAP)
         growing = [each for each in growing if each.end[axis] >= new.start[axis] - _GAP]
         for index, old in enumerate(growing):
-            points_a_pixel = (old.end[axis] - old.start[axis]) / old.size[axis]
-            if (
-                (old.kind, old.size[across]) == (new.kind, new.size[across])
-                and abs(old.end[axis] - new.start[axis]) <= _GAP
-                and abs(old.start[across] - new.start[across]) <= _GAP
-                and abs(old.end[across] - new.end[across]) <= _GAP
-                and math.isclose(
-                    new.size[axis] * points_a_pixel,
-                    new.end[axis] - new.start[axis],
-                    rel_tol=0.05,
-                    abs_tol=_GAP,
-                )
-            ):
+            if _continues(old, new, axis):
                 x, y = (old.size[0], 0) if axis == 0 else (0, old.size[1])
                 moved = tuple((placement, (left + x, top + y)) for placement, (left, top) in new.pieces)
-                growing[index] = replace(
-                    old, pieces=old.pieces + moved, size=(new.size[0] + x, new.size[1] + y), end=new.end
-                )
+                size = new.size[0] + x, new.size[1] + y
+                growing[index] = Mosaic(old.pieces + moved, size, old.start, new.end)
                 break
         else:
             growing.append(new)
-    return done + growing
+    return finished + growing
+
+
+def _continues(old: Mosaic, new: Mosaic, axis: int) -> bool:
+    """Whether `new` starts where `old` ends, with the same breadth, resolution and kind of samples."""
+    other = 1 - axis
+    length_at_old_resolution = new.size[axis] * (old.end[axis] - old.start[axis]) / old.size[axis]
+    return (
+        old.size[other] == new.size[other]
+        and abs(old.end[axis] - new.start[axis]) <= _GAP
+        and abs(old.start[other] - new.start[other]) <= _GAP
+        and abs(old.end[other] - new.end[other]) <= _GAP
+        and math.isclose(
+            length_at_old_resolution, new.end[axis] - new.start[axis], rel_tol=0.05, abs_tol=_GAP
+        )
+        and streams.sample_type(old.first.image) == streams.sample_type(new.first.image)
+        and not _is_copy(old, new)
+    )
+
+
+def _is_copy(old: Mosaic, new: Mosaic) -> bool:
+    """Two copies of a picture may abut too."""
+    return len(old.pieces) == len(new.pieces) and old.image_ids == new.image_ids

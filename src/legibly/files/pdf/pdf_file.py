@@ -1,34 +1,39 @@
-"""A PDF whose scans are replaced in place, so that all else in it stays."""
+"""A PDF whose pictures are replaced in place, so that all else in it stays."""
 
+import logging
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import ExitStack, closing, suppress
-from copy import copy
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
 import numpy as np
 import pikepdf
-from pikepdf import Name, Object
+from pikepdf import Name
 
 from legibly.errors import EncryptedError, InputError
-from legibly.files.document import Box, Document, Picture, Scan, Unexamined
+from legibly.files.document import Document, Picture, Scan, Unexamined
 from legibly.files.enlarging import showing
 from legibly.files.formats import PDF, Format
 from legibly.files.image_file import scan_of
 from legibly.files.limits import check_size
 from legibly.files.lines import Line, Phrase
 from legibly.files.pdf import c2pa, encoding, streams
-from legibly.files.pdf.layout import Placement, layout_of
-from legibly.files.pdf.mosaic import Mosaic, scans_in
-from legibly.files.raster import Pixels, as_stored
+from legibly.files.pdf.content import content_of
+from legibly.files.pdf.mosaic import Mosaic
+from legibly.files.pdf.replacing import Replacements, replace_images
+from legibly.files.pdf.sorting import figures_in, scans_in
+from legibly.files.raster import Pixels, Raster, as_stored
 from legibly.files.signatures import CONTENT_SIGNATURE, warn_left_out
 
 if TYPE_CHECKING:
     from legibly.files.pdf.viewer import PdfViewer
 
-_TAIL = 2**16
+log = logging.getLogger(__name__)
+
+_TAIL = 2**16  # bytes at the end of the file, in which its end marker must lie
 
 
 class PdfFile(Document):
@@ -48,8 +53,10 @@ class PdfFile(Document):
         self.xmp = metadata.read_bytes() if isinstance(metadata, pikepdf.Stream) else b""
         self.encrypted = self.pdf.is_encrypted
         self.signed = _is_signed(self.pdf)
-        self.restored: dict[int, list[tuple[Placement, encoding.Encoded]]] = defaultdict(list)
-        self.texts: dict[int, Sequence[Line]] = {}
+        self._replacements: Replacements = defaultdict(dict)
+        self._text_layers: dict[int, Sequence[Line]] = {}
+        pages = self.pages
+        self._content = lru_cache(maxsize=2)(lambda index: content_of(pages[index]))
         self._resources = ExitStack()
         self._resources.callback(self.pdf.close)
 
@@ -60,24 +67,37 @@ class PdfFile(Document):
         self._resources.close()
 
     def scans(self, index: int, scale: int = 1) -> list[Scan]:
-        mosaics = scans_in(layout_of(self.pages[index]))
+        mosaics = scans_in(self._content(index))
         check_size(self.name, *(mosaic.size for mosaic in mosaics), scale=scale)
-        images = (placement.image for mosaic in mosaics for placement, _ in mosaic.pieces)
-        if scale > 1 and any(map(streams.has_matte, images)):
-            raise Unexamined("the scan's transparency is tied to its size")
-        return [self._scan(index, mosaic, scale) for mosaic in mosaics]
+        return [self._decoded(index, mosaic, scale) for mosaic in mosaics]
+
+    def figures(self, index: int, scale: int = 1) -> list[Scan]:
+        figures: list[Scan] = []
+        sizes: list[tuple[int, int]] = []
+        for mosaic in figures_in(self._content(index)):
+            try:
+                check_size(self.name, *sizes, mosaic.size, scale=scale)
+                figures.append(self._decoded(index, mosaic, scale, is_figure=True))
+                sizes.append(mosaic.size)
+            except Unexamined:  # a logo in a spot colour, say, is not worth a warning
+                continue
+            except Exception as error:  # decoders raise all kinds, and the rest of the page is still good
+                log.warning(
+                    "A figure on page %d of %r was not examined: %s", index + 1, str(self.name), error
+                )
+        return figures
 
     def picture(self, index: int) -> Picture:
-        return self._viewer.picture(index, layout_of(self.pages[index]).matrix)
+        return self._viewer.picture(index, self._content(index).matrix)
 
     def own_text(self, index: int) -> list[Phrase]:
-        return self._viewer.text(index, layout_of(self.pages[index]).matrix)
+        return self._viewer.text(index, self._content(index).matrix)
 
     def has_text_layer(self, index: int) -> bool:
-        return layout_of(self.pages[index]).has_hidden_text
+        return self._content(index).has_hidden_text
 
     def add_text_layer(self, index: int, lines: Sequence[Line]) -> None:
-        self.texts[index] = lines
+        self._text_layers[index] = lines
 
     @cached_property
     def _viewer(self) -> "PdfViewer":
@@ -85,56 +105,56 @@ class PdfFile(Document):
 
         return self._resources.enter_context(closing(PdfViewer(Path(self._file.name), self.password)))
 
-    def _scan(self, index: int, mosaic: Mosaic, scale: int) -> Scan:
-        pieces = [(placement, corner, streams.decode(placement.image)) for placement, corner in mosaic.pieces]
-        seen = [scan_of(raster, placement.orientation) for placement, _, raster in pieces]
+    def _decoded(self, index: int, mosaic: Mosaic, scale: int, is_figure: bool = False) -> Scan:
+        """A picture's pixels, with the function that cuts new ones into its pieces and compresses them."""
+        placements = [placement for placement, _ in mosaic.pieces]
+        images = [placement.image for placement in placements]
+        if scale > 1 and any(map(streams.has_matte, images)):
+            raise Unexamined("the scan's transparency is tied to its size")
+        rasters = list(map(streams.decode_with_mask, images))
+        parts = [scan_of(raster, each.orientation) for raster, each in zip(rasters, placements, strict=True)]
 
         def windows(n: int) -> list[tuple[slice, slice]]:
             """Each piece's part of the whole picture, if that is `n` times as large."""
             return [
                 np.s_[n * top : n * (top + part.shape[0]), n * left : n * (left + part.shape[1])]
-                for (_, (left, top), _), part in zip(pieces, seen, strict=True)
+                for (_, (left, top)), part in zip(mosaic.pieces, parts, strict=True)
             ]
 
-        whole = seen[0]
-        if len(seen) > 1:
+        whole = parts[0]
+        if len(parts) > 1:
             whole = np.empty((*mosaic.size[::-1], *whole.shape[2:]), whole.dtype)
-            for window, part in zip(windows(1), seen, strict=True):
+            for window, part in zip(windows(1), parts, strict=True):
                 whole[window] = part
 
         def put_back(pixels: Pixels) -> None:
-            changed = [
-                (placement, showing(raster, as_stored(pixels[window], placement.orientation)))
-                for (placement, _, raster), window in zip(pieces, windows(scale), strict=True)
+            new = [
+                Raster(showing(raster, as_stored(pixels[window], placement.orientation)).colour)
+                for placement, raster, window in zip(placements, rasters, windows(scale), strict=True)
             ]
-            placements, rasters = zip(*changed, strict=True)
-            encoded = encoding.replacements(rasters, [placement.image for placement in placements], scale)
-            for each, raster in zip(encoded, rasters, strict=True):
-                each.entries.update(zip(("/Height", "/Width"), raster.colour.shape[:2], strict=True))
-            self.restored[index] += zip(placements, encoded, strict=True)
+            for image, raster, encoded in zip(
+                images, new, encoding.replacements(new, images, scale), strict=True
+            ):
+                encoded.entries.update({"/Height": raster.colour.shape[0], "/Width": raster.colour.shape[1]})
+                self._replacements[image.objgen][index] = encoded
 
-        pixel_size = np.subtract(mosaic.end, mosaic.start) / mosaic.size  # in points
-
-        def on_page(box: Box) -> Box:
-            return _rounded(np.reshape(box, (2, 2)) * pixel_size + mosaic.start)
-
-        def in_pixels(box: Box) -> Box:
-            return _rounded((np.reshape(box, (2, 2)) - mosaic.start) / pixel_size)
-
-        aspect, place = float(pixel_size[0] / pixel_size[1]), (*mosaic.start, *mosaic.end)
-        return Scan(whole, put_back, on_page, in_pixels, pixel_aspect=aspect, place=place)
+        places = mosaic.places()
+        aspect = round(math.hypot(*places[0].across) / math.hypot(*places[0].down), 6)
+        return Scan(whole, put_back, pixel_aspect=aspect, places=places, is_figure=is_figure)
 
     def check_fits(self, target: Format, scale: int = 1) -> None:
         if target is not PDF:
             raise InputError(f"{self.name} is a PDF, and can only be written as one.")
 
     def save(self, file: BinaryIO, target: Format, xmp: bytes) -> None:
-        filters = [encoded.entries["/Filter"] for page in self.restored.values() for _, encoded in page]
-        self._replace_images()
-        if self.texts:
+        filters = [
+            encoded.entries["/Filter"] for each in self._replacements.values() for encoded in each.values()
+        ]
+        replace_images(self.pdf, self._replacements)  # only now, so that each page was read as it came
+        if self._text_layers:
             from legibly.files.pdf.text_layer import add_text_layers  # fontTools is slow to import
 
-            add_text_layers(self.pdf, self.texts)
+            add_text_layers(self.pdf, self._text_layers)
         set_xmp(self.pdf, xmp)
         if c2pa.remove_manifests(self.pdf):
             warn_left_out(self.name, CONTENT_SIGNATURE)
@@ -146,50 +166,14 @@ class PdfFile(Document):
             fix_metadata_version=False,
         )
 
-    def _replace_images(self) -> None:
-        """Only now, since pages may share an image, and each must be read as it was."""
-        kept = set()
-        for index, page in enumerate(self.pages):
-            if index not in self.restored:
-                with suppress(pikepdf.PdfError, ValueError, RecursionError):  # a damaged page shows nothing
-                    kept |= {each.image.objgen for each in layout_of(page).placements}
-        copies: dict[tuple[int, int], Object] = {}
-        while self.restored:
-            index, replacements = self.restored.popitem()
-            for placement, encoded in replacements:
-                image = placement.image
-                if image.objgen in kept:
-                    if image.objgen not in copies:
-                        copies[image.objgen] = self._twin(image)
-                    image = copies[image.objgen]
-                    self._rebind(self.pages[index].obj, self.pages[index].resources, placement.names, image)
-                encoded.write_to(image)
-
-    def _rebind(self, owner: Object, resources: Object, names: tuple[str, ...], image: Object) -> None:
-        """Make `names` lead to `image`, copying what lies on the way, which other pages may share."""
-        owner.Resources = resources = copy(owner.get("/Resources", resources))
-        resources.XObject = copy(resources.XObject)
-        name, inner = names[0], names[1:]
-        resources.XObject[name] = self._twin(resources.XObject[name]) if inner else image
-        if inner:
-            self._rebind(resources.XObject[name], resources, inner, image)
-
-    def _twin(self, stream: Object) -> Object:
-        return self.pdf.make_stream(
-            stream.read_raw_bytes(), {key: value for key, value in stream.items() if key != "/Length"}
-        )
-
 
 def set_xmp(pdf: pikepdf.Pdf, xmp: bytes) -> None:
+    """Make `xmp` the document's metadata."""
     pdf.Root.Metadata = pdf.make_stream(xmp, Type=Name.Metadata, Subtype=Name.XML)
 
 
-def _rounded(corners: Pixels) -> Box:
-    return tuple(corners.round().astype(int).ravel().tolist())
-
-
 def _unlocked(file: BinaryIO, name: object, password: str) -> tuple[pikepdf.Pdf, str]:
-    """One password serves a whole batch, in which other files need none."""
+    """The PDF, and the password that opened it. A batch has one password, which some files do not need."""
     for attempt in ("", password):
         with suppress(pikepdf.PasswordError):
             return pikepdf.open(file, password=attempt), attempt

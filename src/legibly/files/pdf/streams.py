@@ -1,6 +1,8 @@
 """What an image stream holds, and its samples."""
 
 import io
+import math
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -9,6 +11,7 @@ from pikepdf import Name, Object
 
 from legibly.files import formats
 from legibly.files.document import Unexamined
+from legibly.files.limits import MAX_PIXELS
 from legibly.files.raster import Pixels, Raster, widened
 
 SPACES = {1: Name.DeviceGray, 3: Name.DeviceRGB, 4: Name.DeviceCMYK}
@@ -21,7 +24,7 @@ def size(image: Object) -> tuple[int, int]:
     return int(image.Width), int(image.Height)
 
 
-def kind(image: Object) -> tuple[int | None, bool]:
+def sample_type(image: Object) -> tuple[int | None, bool]:
     """The number of channels, if the colour space is one we know, and whether they are 16-bit."""
     space = _base_space(image)
     family = _listed(space)[0] if space is not None else None
@@ -29,7 +32,7 @@ def kind(image: Object) -> tuple[int | None, bool]:
     return channels, image.get("/BitsPerComponent") == 16
 
 
-def is_bilevel(image: Object | None) -> bool:
+def is_one_bit(image: Object | None) -> bool:
     return isinstance(image, pikepdf.Stream) and bool(
         image.get("/ImageMask") or image.get("/BitsPerComponent") == 1
     )
@@ -59,7 +62,7 @@ def base_space(image: Object, decoded: Raster) -> Object:
 
 def decode(image: Object) -> Raster:
     """The image in its own colour space, with a palette looked up and an inversion undone."""
-    channels, codec, palette = kind(image)[0], codec_of(image), _palette(image)
+    channels, codec, palette = sample_type(image)[0], codec_of(image), _palette(image)
     if channels is None and (codec is not formats.JP2 or "/ColorSpace" in image):
         raise Unexamined("the scan's colours are not grey, RGB or CMYK")
     if isinstance(image.get("/Mask"), pikepdf.Array) or image.get("/SMaskInData"):
@@ -82,6 +85,25 @@ def decode(image: Object) -> Raster:
     if samples.shape[2] not in ([channels] if channels else SPACES):
         raise Unexamined("the scan has other channels than its colour space")
     return Raster(widened(samples, bits) if codec is None else samples)
+
+
+def decode_with_mask(image: Object) -> Raster:
+    """`decode(image)`, with an alpha of 0 where its soft mask hides it completely, and opaque elsewhere.
+
+    Partial transparency is ignored: a drop shadow is a flat colour whose mask looks like blurred text.
+    """
+    raster, mask = decode(image), image.get("/SMask")
+    if raster.cmyk or not isinstance(mask, pikepdf.Stream) or is_one_bit(mask):
+        return raster
+    with suppress(Unexamined, pikepdf.PdfError, ValueError, OSError):  # viewers ignore a damaged mask too
+        if math.prod(size(mask)) <= MAX_PIXELS and not (is_shown := decode(mask).colour[..., :1] > 0).all():
+            # The mask may have another resolution than the image.
+            rows, columns = (
+                np.arange(new) * old // new
+                for new, old in zip(raster.colour.shape[:2], is_shown.shape[:2], strict=True)
+            )
+            return Raster(raster.colour, is_shown[rows][:, columns] * raster.colour.dtype.type(raster.white))
+    return raster
 
 
 def _unpacked(image: Object, channels: int, bits: int) -> Pixels:
@@ -111,7 +133,7 @@ def _decoded(image: Object, format: formats.Format) -> Pixels:
         parameters
         and parameters[-1] is not None
         and parameters[-1].get("/ColorTransform") == 0
-        and kind(image)[0] == 3
+        and sample_type(image)[0] == 3
     ):
         raise Unexamined("the scan is a JPEG with its colour transform switched off")
     (page,) = format.codec.read(io.BytesIO(data))
@@ -143,5 +165,5 @@ def _palette(image: Object) -> Pixels | None:
     if space[:1] != ["/Indexed"]:
         return None
     table = space[3].read_bytes() if isinstance(space[3], pikepdf.Stream) else bytes(space[3])
-    channels = kind(image)[0] or 1
+    channels = sample_type(image)[0] or 1
     return np.frombuffer(table, np.uint8, len(table) // channels * channels)

@@ -9,8 +9,8 @@ from pikepdf import Matrix, Name
 from pikepdf.canvas import ContentStreamBuilder
 
 from legibly.files.lines import Line
+from legibly.files.pdf.content import content_of
 from legibly.files.pdf.layer_font import ASCENT, DESCENT, EM, WIDTH, LayerFont
-from legibly.files.pdf.layout import layout_of
 from legibly.files.raster import Pixels
 
 _INVISIBLE = 3  # a text rendering mode
@@ -31,9 +31,9 @@ def add_text_layers(
     font = LayerFont(pdf, " ".join(line.text for lines in texts.values() for line in lines) + " ")
     for index, lines in texts.items():
         page = pdf.pages[index]
-        layout = layout_of(page)
-        stretch = np.divide((layout.width, layout.height), sizes[index]) if sizes else 1
-        layer = ContentStreamBuilder().push().cm(layout.matrix.inverse())
+        content = content_of(page)
+        stretch = np.divide((content.width, content.height), sizes[index]) if sizes else 1
+        layer = ContentStreamBuilder().push().cm(content.matrix.inverse())
         name = page.add_resource(font.dictionary, Name.Font)
         for word in (word for line in lines for word in line.words):
             matrix, size, length = _placed(np.array(word.corners) * stretch)

@@ -11,6 +11,7 @@ from pikepdf import Matrix, Rectangle
 
 from legibly.files.document import Picture
 from legibly.files.lines import Phrase, Word
+from legibly.files.places import Place
 from legibly.files.raster import Pixels
 from legibly.files.render import LOCK
 
@@ -51,7 +52,8 @@ class PdfViewer:
             scale = min(_DPI / 72, math.sqrt(_MOST_PIXELS / math.prod(page.get_size())))
             with closing(page.render(scale=scale, grayscale=True, draw_annots=False)) as bitmap:
                 pixels = np.array(bitmap.to_numpy()).reshape(bitmap.height, bitmap.width)
-        return Picture(pixels, place=(shown.llx, shown.lly, shown.urx, shown.ury))
+        across, down = (shown.width / pixels.shape[1], 0), (0, shown.height / pixels.shape[0])
+        return Picture(pixels, places=(Place((shown.llx, shown.lly), across, down),))
 
 
 def _split(text: pdfium.PdfTextPage) -> Iterator[dict[int, str]]:
