@@ -7,10 +7,21 @@ if TYPE_CHECKING:
     from legibly.jobs import deblur, deblur_file, examine
     from legibly.network import load, set_threads
     from legibly.network.formats.onnx.export import export_onnx
+    from legibly.pytorch.modules import from_torch, to_torch
     from legibly.training import train
 
 __version__ = "0.1.0"
-__all__ = ["deblur", "deblur_file", "examine", "export_onnx", "load", "set_threads", "train"]
+__all__ = [
+    "deblur",
+    "deblur_file",
+    "examine",
+    "export_onnx",
+    "from_torch",
+    "load",
+    "set_threads",
+    "to_torch",
+    "train",
+]
 
 # Imported on first use, so that `--help` is quick and deblurring never loads PyTorch.
 _HOMES = {
@@ -18,8 +29,10 @@ _HOMES = {
     "deblur_file": "jobs",
     "examine": "jobs",
     "export_onnx": "network.formats.onnx.export",
+    "from_torch": "pytorch.modules",
     "load": "network",
     "set_threads": "network",
+    "to_torch": "pytorch.modules",
     "train": "training",
 }
 

@@ -3,15 +3,18 @@
 import json
 from pathlib import Path
 
+import numpy as np
 import pytest
+from PIL import Image
 from typer.testing import CliRunner
 
-from legibly import load
+from legibly import export_onnx, load
 from legibly.cli import app
 from legibly.cli.models import open_model
 from legibly.data import open_dataset
 from legibly.data.imdb import from_imdb
 from legibly.errors import InputError, OutputError
+from legibly.network import Model, Network, layers
 from legibly.training.run import Run
 
 TESTS = Path(__file__).parents[1]
@@ -93,4 +96,29 @@ def test_export_replaces_a_file_only_when_told():
 def test_a_folder_called_shipped_does_not_hide_the_shipped_model(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "shipped").mkdir()
-    assert open_model("shipped").quick.digest == open_model("quick").digest
+    (tmp_path / "small").mkdir()
+    assert open_model("shipped").quick.digest == load("quick").digest
+    assert "prediction" in run("describe", "small")
+    with pytest.raises(InputError, match="There is no model file"):
+        load("./shipped")
+
+
+def test_loading_the_shipped_model_does_not_read_the_quick_one(monkeypatch):
+    monkeypatch.setattr("legibly.network.formats.loading.QUICK", Path("missing"))
+    model = load("shipped")
+    with pytest.raises(InputError, match="no model file at missing"):
+        _ = model.quick
+
+
+def test_an_onnx_file_is_described_converted_and_applied(rng):
+    network = Network([layers.conv("conv", (3, 3, 1, 4)), layers.prelu("prelu"), layers.depth_to_space("up")])
+    export_onnx(Model(network), "net.onnx")
+    assert "prelu" in run("describe", "net.onnx")
+    run("export", "net.onnx", "-o", "net.safetensors")
+    assert load("net.safetensors").digest == load("net.onnx").digest
+    page = rng.integers(0, 256, (20, 30), np.uint8)
+    Image.fromarray(page).save("page.png")
+    run("deblur", "page.png", "--model", "net.onnx", "-o", "large.png")
+    expected = Model(network)(page[None, ..., None] / np.float32(255))[0, ..., 0].clip(0, 1) * 255
+    with Image.open("large.png") as written:
+        np.testing.assert_allclose(written, expected, atol=0.51)

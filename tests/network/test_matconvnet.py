@@ -67,12 +67,17 @@ def test_old_fields_pooling_dropout_and_a_lone_batch_normalisation(chain_file):
     assert load(path, **PLAIN)(x).item() == pytest.approx(2 * (3 + 10 * 5 - 1) / 4 + 3)
 
 
+def test_average_pooling_leaves_padding_out_of_the_mean(chain_file):
+    pool = {"type": "pool", "method": "avg", "pool": [1, 2], "pad": [0, 0, 1, 0]}
+    y = load(chain_file(pool, {"type": "sigmoid"}), **PLAIN)(np.float32([1, 3]).reshape(1, 1, 2, 1))
+    assert y.ravel() == pytest.approx(1 / (1 + np.exp([-1, -2])))
+
+
 @pytest.mark.parametrize(
     ("layer", "message"),
     [
         ({"type": "convt", "name": "up"}, "layer 'up' is a 'convt', which Legibly lacks"),
         ({"type": "custom", "name": "mine"}, "layer 'mine' is a 'custom'"),
-        ({"type": "pool", "method": "avg", "pool": 2}, "'layer2' is average pooling"),
         (bnorm(), "has no moments"),
         (bnorm([[0.0, 0.0]]), "has no moments"),
         (conv(3, 3, 2, 1), "In layer 'layer2'"),

@@ -16,8 +16,9 @@ from scipy.io import savemat
 from legibly import load
 from legibly.errors import InputError
 from legibly.network import save
+from legibly.network.formats.limits import Allowance
 from legibly.network.formats.matconvnet.mat_file import read_net
-from legibly.network.formats.matconvnet.mat_v7 import Allowance, read_v7
+from legibly.network.formats.matconvnet.mat_v7 import read_v7
 
 GRAPH = Path(__file__).parent / "fixtures" / "graph.mat"
 HEADER = GRAPH.read_bytes()[:128]
@@ -147,9 +148,7 @@ def test_big_endian_files_and_doubles_stored_as_integers_are_read():
     [("unwritten", "numbers"), ("cycle", "damaged"), ("doubling", "arrays"), ("outside", "damaged")],
 )
 def test_tricks_of_hdf5_are_refused(path, trick, message, monkeypatch):
-    monkeypatch.setattr(
-        "legibly.network.formats.matconvnet.mat_v7.MOST_ARRAYS", 300 if trick == "doubling" else 30_000
-    )
+    monkeypatch.setattr("legibly.network.formats.limits.MOST_ARRAYS", 300 if trick == "doubling" else 30_000)
     with h5py.File(path, "w", userblock_size=512) as file:
         if trick == "unwritten":
             file.create_dataset("net", (10**5, 10**5), "f8", chunks=(9, 9)).attrs["MATLAB_class"] = np.bytes_(

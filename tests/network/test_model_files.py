@@ -141,3 +141,13 @@ def test_a_model_for_pages_must_take_guides_and_give_its_doubt(path):
     save(GuidedModel(small(3)), path)
     with pytest.raises(InputError, match="reads 3 channels and writes 2"):
         load(path)
+
+
+def test_a_users_block_may_have_the_name_of_a_newer_built_in_one(tmp_path):
+    own = Block("tanh", lambda x: 2 * np.tanh(x), lambda x, dy: 2 * dy / np.cosh(x) ** 2)
+    model = Model(Network([Layer("own", own), layers.tanh("built_in")]))
+    save(model, tmp_path / "model.safetensors")
+    loaded = load(tmp_path / "model.safetensors", blocks={"tanh": own})
+    assert [layer.block for layer in loaded.network] == [layer.block for layer in model.network]
+    with pytest.raises(InputError, match="needs the block 'tanh'"):
+        load(tmp_path / "model.safetensors")

@@ -1,6 +1,5 @@
 """`legibly describe`."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -12,7 +11,7 @@ from legibly.cli.progress import printable
 def describe(
     model: Annotated[
         str,
-        typer.Argument(help="small, large, unet, shipped, quick, a model file, a run or a .mat."),
+        typer.Argument(help="small, large, unet, shipped, quick, a model file, a run, a .onnx or a .mat."),
     ] = SHIPPED,
     size: Annotated[
         tuple[int, int] | None, typer.Option(metavar="HEIGHT WIDTH", min=1, help="Of the input.")
@@ -24,7 +23,7 @@ def describe(
     from legibly.network import ARCHITECTURES, Model, table
     from legibly.network.geometry import input_channels, padded_size, total_stride
 
-    if model in ARCHITECTURES and not Path(model).exists():
+    if model in ARCHITECTURES:  # as with `shipped`, a folder of such a name is ./small
         loaded, known = Model(ARCHITECTURES[model]()), False
     elif model.lower().endswith(".mat") and not (value_range and predicts):
         # The layers do not depend on what the file leaves unsaid.

@@ -17,10 +17,14 @@ class Prediction(StrEnum):
     NOISE = "noise"
 
 
-ModelName = Annotated[str, typer.Argument(help="A model file, a run's folder, a .mat, `shipped` or `quick`.")]
+ModelName = Annotated[
+    str, typer.Argument(help="A model file, a run's folder, a .onnx, a .mat, `shipped` or `quick`.")
+]
 ValueRange = Annotated[
     tuple[float, float] | None,
-    typer.Option(metavar="BLACK WHITE", help="The values that the network works on. A .mat needs this."),
+    typer.Option(
+        metavar="BLACK WHITE", help="The values that a .mat or .onnx network works on. A .mat needs this."
+    ),
 ]
 Predicts = Annotated[
     Prediction | None,

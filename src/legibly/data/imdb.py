@@ -11,7 +11,8 @@ from legibly.data.build import write_dataset
 from legibly.data.stack import Pixels, to_16_bits
 from legibly.data.store import Cropping, Entry, Store
 from legibly.errors import InputError, needs_extra
-from legibly.network.formats.matconvnet.mat_v7 import DAMAGE, Allowance, is_hdf5, read_v7
+from legibly.network.formats.limits import DAMAGE, Allowance
+from legibly.network.formats.matconvnet.mat_v7 import is_hdf5, read_v7
 
 _MOST_NUMBERS = 500_000_000  # in a v7 file, which is read whole: twenty times the practical's
 _TRAIN, _VALIDATION = 1, 2

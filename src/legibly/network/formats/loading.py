@@ -54,6 +54,10 @@ def load(
         from legibly.network.formats.matconvnet.importer import read_matconvnet
 
         return read_matconvnet(path, value_range, predicts)
+    if path.suffix.lower() == ".onnx":
+        from legibly.network.formats.onnx.importer import read_onnx
+
+        return read_onnx(path, value_range, predicts)
     if value_range or predicts:
         raise InputError(f"{path} records its own value range and what it predicts, so leave those out.")
     try:

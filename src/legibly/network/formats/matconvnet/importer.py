@@ -9,15 +9,12 @@ import numpy as np
 
 from legibly.arrays import Array
 from legibly.blocks import CONV
-from legibly.blocks.checks import require_finite
 from legibly.errors import InputError
 from legibly.network import layers
 from legibly.network.architectures import large, small
-from legibly.network.formats.limits import require_sensible
+from legibly.network.formats.limits import DAMAGE, Allowance, checked_model
 from legibly.network.formats.matconvnet.mat_file import MOST_NUMBERS, read_net
-from legibly.network.formats.matconvnet.mat_v7 import DAMAGE, Allowance
 from legibly.network.formats.matconvnet.nodes import Node, few_numbers, read_nodes
-from legibly.network.geometry import geometries, input_channels, total_stride
 from legibly.network.graph import Network
 from legibly.network.layers import INPUT, LABEL, Layer
 from legibly.network.model import Model, Prediction, Preprocessing
@@ -27,28 +24,21 @@ def read_matconvnet(
     path: Path, value_range: tuple[float, float] | None, predicts: Prediction | None
 ) -> Model:
     """The file does not record `value_range` and `predicts`. Only the practical's networks can do without."""
+    usual = Preprocessing()
+    preprocessing = Preprocessing(value_range or usual.value_range, predicts or usual.predicts)
     try:
-        with np.errstate(all="ignore"):  # what overflows is refused below
-            network = _network(read_nodes(read_net(path))).copy()
-        require_finite(**network.weights)
-        side = 1024 * total_stride(network)
-        shape = 1, side, side, input_channels(network)
-        output = geometries(network, shape)[network.output].shape
-        require_sensible(Model(network))
+        with np.errstate(all="ignore"):  # what overflows is refused as not finite
+            model = checked_model(_network(read_nodes(read_net(path))), preprocessing)
     except InputError as error:
         raise InputError(f"{path} cannot be used. {error}") from None
     except DAMAGE:
         raise InputError(f"{path} is damaged, or holds no MatConvNet network.") from None
-    if not (value_range and predicts) and not _is_the_practicals(network):
+    if not (value_range and predicts) and not _is_the_practicals(model.network):
         raise InputError(
             f"{path} does not record its range of values or what it predicts, so give both: for DnCNN, "
             '--value-range 0 1 --predicts noise, or in Python value_range=(0, 1), predicts="noise".'
         )
-    usual = Preprocessing()
-    preprocessing = Preprocessing(value_range or usual.value_range, predicts or usual.predicts)
-    if preprocessing.predicts != "image" and (output[:3] != shape[:3] or output[3] > shape[3]):
-        raise InputError(f"{path} changes the size of its input, so it can only predict the image.")
-    return Model(network, preprocessing)
+    return model
 
 
 def _is_the_practicals(network: Network) -> bool:
@@ -121,14 +111,18 @@ def _layer(node: Node, allowance: Allowance) -> Layer:
         case "relu":
             (leak,) = few_numbers(node.options.get("leak", 0))
             return layers.relu(node.name, leak=leak)
-        case "pool" if node.options.get("method", "max") == "max":
-            return layers.max_pool(
-                node.name, sizes("pool", node.options.get("poolSize", 1)), stride=stride, pad=pad
-            )
+        case "pool":
+            size = sizes("pool", node.options.get("poolSize", 1))
+            if node.options.get("method", "max") == "max":
+                return layers.max_pool(node.name, size, stride=stride, pad=pad)
+            return layers.average_pool(node.name, size, stride=stride, pad=pad, count_padding=False)
+        case "sigmoid":
+            return layers.sigmoid(node.name)
         case "concat" if sizes("dim", 3) == 3:
             return layers.concatenate(node.name)
-    lacking = "average pooling" if node.kind == "pool" else "a concatenation of other than channels"
-    raise InputError(f"Its layer {node.name!r} is {lacking}, which Legibly lacks.")
+    raise InputError(
+        f"Its layer {node.name!r} is a concatenation of other than channels, which Legibly lacks."
+    )
 
 
 def _normalised(conv: Layer, node: Node) -> Layer:

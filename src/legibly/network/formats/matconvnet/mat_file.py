@@ -7,7 +7,8 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from legibly.errors import needs_extra
-from legibly.network.formats.matconvnet.mat_v7 import Allowance, is_hdf5, read_v7
+from legibly.network.formats.limits import Allowance
+from legibly.network.formats.matconvnet.mat_v7 import is_hdf5, read_v7
 
 MOST_NUMBERS = 50_000_000
 _WANTED = "net", "layers", "params"  # a snapshot has the last two under the first

@@ -14,21 +14,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from legibly.errors import InputError
-
-# What a damaged file makes this reader or h5py raise, and the code that takes their results apart.
-DAMAGE = (
-    OSError,
-    ValueError,
-    TypeError,
-    LookupError,
-    AttributeError,
-    ArithmeticError,
-    RuntimeError,
-    struct.error,
-    zlib.error,
-)
-MOST_ARRAYS = 30_000
+from legibly.network.formats.limits import Allowance
 
 _HEADER = 128
 _NAMED_WITHIN = 1024  # bytes from the start of a variable
@@ -36,24 +22,6 @@ _NAMED_WITHIN = 1024  # bytes from the start of a variable
 _NUMBERS = {1: "i1", 2: "u1", 3: "i2", 4: "u2", 5: "i4", 6: "u4", 7: "f4", 9: "f8", 12: "i8", 13: "u8"}
 _COMPRESSED, _UTF8, _UTF16, _UTF32 = 15, 16, 17, 18
 _CELL, _STRUCT, _CHAR, _NUMERIC, _COMPLEX = 1, 2, 4, range(6, 16), 0x800
-
-
-@dataclass
-class Allowance:
-    """What a file may still unpack to. A few bytes of it can ask for any amount."""
-
-    most_numbers: int
-    numbers: int = 0
-    arrays: int = 0
-
-    def spend(self, numbers: int = 0, arrays: int = 0) -> None:
-        self.require(numbers, arrays)
-        self.numbers += numbers
-        self.arrays += arrays
-
-    def require(self, numbers: int = 0, arrays: int = 0) -> None:
-        if self.numbers + numbers > self.most_numbers or self.arrays + arrays > MOST_ARRAYS:
-            raise InputError(f"It holds over {self.most_numbers:,} numbers or {MOST_ARRAYS:,} arrays.")
 
 
 def is_hdf5(file: BinaryIO) -> bool:

@@ -8,11 +8,13 @@ from typing import Any
 import numpy as np
 
 from legibly.errors import InputError
+from legibly.network.formats.limits import MOST_LAYERS
 
-_IN_CHAINS = {kind: kind for kind in ("conv", "relu", "pool", "bnorm", "dropout")}
+_IN_CHAINS = {kind: kind for kind in ("conv", "relu", "sigmoid", "pool", "bnorm", "dropout")}
 _IN_GRAPHS = {
     "dagnn.Conv": "conv",
     "dagnn.ReLU": "relu",
+    "dagnn.Sigmoid": "sigmoid",
     "dagnn.Pooling": "pool",
     "dagnn.BatchNorm": "bnorm",
     "dagnn.DropOut": "dropout",
@@ -20,7 +22,6 @@ _IN_GRAPHS = {
     "dagnn.Concat": "concat",
 }
 _LOSS = re.compile("loss|pdist|psnr", re.IGNORECASE)
-MOST_LAYERS = 1000
 _LONGEST_NAME = 200
 
 

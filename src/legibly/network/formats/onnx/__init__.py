@@ -1,1 +1,6 @@
-"""ONNX files: `export` writes them, and `importer` reads them."""
+"""ONNX files, out and in.
+
+`export` writes them. `importer` reads them, and walks through their nodes: `constants` computes those
+that do not depend on the image, `operators` turns the others into the layers of a `draft`, and
+`folding` merges layers so that fewer have to run.
+"""
