@@ -46,7 +46,9 @@ def rewrite(source, output, change=marked, password="", pages=None):
             seen.append([scan.pixels for scan in scans])
             for scan in scans:
                 scan.put_back(change(scan.pixels))
-        document.save(file, formats.by_name(output), xmp.stamped(document.xmp, {"Verdict": "restored"}))
+        document.save(
+            file, formats.by_name(output), xmp.with_provenance(document.xmp, {"Verdict": "restored"})
+        )
     return seen
 
 

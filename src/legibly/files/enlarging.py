@@ -1,16 +1,20 @@
 """More pixels on a page of the same size."""
 
-import re
 import struct
 from dataclasses import replace
 
-from legibly.files import exif, ifd
+from legibly.files import exif, ifd, xmp
 from legibly.files.page import Page
 from legibly.files.raster import Pixels, Raster
 
 _RESOLUTIONS, _EXIF, _DIMENSIONS = (282, 283), 34665, (40962, 40963)
-_IN_XMP = re.compile(
-    rb"""((?:tiff:(?:[XY]Resolution|ImageWidth|ImageLength)|exif:Pixel[XY]Dimension)(?:=["']|>))(\d+)"""
+_IN_XMP = (
+    "tiff:XResolution",
+    "tiff:YResolution",
+    "tiff:ImageWidth",
+    "tiff:ImageLength",
+    "exif:PixelXDimension",
+    "exif:PixelYDimension",
 )
 
 
@@ -38,11 +42,13 @@ def enlarged_page(page: Page, scale: int) -> Page:
 
 
 def enlarged_xmp(packet: bytes, scale: int) -> bytes:
-    return (
-        packet
-        if scale == 1
-        else _IN_XMP.sub(lambda found: b"%s%d" % (found[1], int(found[2]) * scale), packet)
-    )
+    """The packet with its resolution and size multiplied."""
+
+    def multiplied(text: str) -> str:
+        numerator, slash, denominator = text.strip().partition("/")  # a resolution is a fraction
+        return f"{int(numerator) * scale}{slash}{denominator}" if numerator.isdecimal() else text
+
+    return packet if scale == 1 else xmp.edited(packet, dict.fromkeys(_IN_XMP, multiplied))
 
 
 def enlarged_exif(block: bytes, scale: int) -> bytes:

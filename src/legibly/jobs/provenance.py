@@ -49,7 +49,7 @@ class Provenance:
         )
 
     def added_to_xmp(self, packet: bytes) -> bytes:
-        return xmp.stamped(packet, {name.title(): value for name, value in vars(self).items()})
+        return xmp.with_provenance(packet, {name.title(): value for name, value in vars(self).items()})
 
 
 def pages_as_json(pages: tuple[PageResult, ...]) -> str:
@@ -76,7 +76,7 @@ class ProvenanceReader:
             values = entries and entries.get(file_digest(path))
             if not values:
                 with open_document(path, self._password) as document:
-                    values = {name.lower(): value for name, value in xmp.properties(document.xmp).items()}
+                    values = {name.lower(): value for name, value in xmp.provenance(document.xmp).items()}
             return Provenance.parse(values)
         return None
 

@@ -26,7 +26,7 @@ def test_a_packet_that_provenance_would_overfill_is_extended(tmp_path):
     assert (found["XMP:Long"], found["XMP:Verdict"]) == ("a" * length, "restored")
     with Image.open(tmp_path / "out.jpg") as image:  # Pillow reads only the first packet
         assert b'a:short="kept"' in image.info["xmp"]
-        assert xmp.properties(image.info["xmp"]) == {"Verdict": "restored"}
+        assert xmp.provenance(image.info["xmp"]) == {"Verdict": "restored"}
 
 
 @pytest.mark.parametrize("tag", ["XMP:Description", "EXIF:ImageDescription", "IPTC:Caption-Abstract"])
@@ -44,9 +44,9 @@ def test_long_metadata_is_kept(tmp_path, before, after, tag):
 def test_long_provenance_is_read_back(tmp_path):
     text_page().save(tmp_path / "in.jpg")
     with open_document(tmp_path / "in.jpg") as document, (tmp_path / "out.jpg").open("wb") as file:
-        document.save(file, formats.JPEG, xmp.stamped(b"", {"Pages": LONG, "Verdict": "restored"}))
+        document.save(file, formats.JPEG, xmp.with_provenance(b"", {"Pages": LONG, "Verdict": "restored"}))
     with open_document(tmp_path / "out.jpg") as document:
-        assert xmp.properties(document.xmp) == {"Pages": LONG, "Verdict": "restored"}
+        assert xmp.provenance(document.xmp) == {"Pages": LONG, "Verdict": "restored"}
 
 
 def test_a_damaged_extension_is_carried_as_it_is(tmp_path):
@@ -58,9 +58,9 @@ def test_a_damaged_extension_is_carried_as_it_is(tmp_path):
     assert body in (tmp_path / "out.jpg").read_bytes()
 
 
-def test_a_long_packet_that_is_not_xml_gets_one_sentence(tmp_path):
+def test_a_long_packet_that_is_not_well_formed_is_repaired(tmp_path):
     chunks = PngImagePlugin.PngInfo()
     chunks.add_itxt("XML:com.adobe.xmp", packet(70_000).decode().replace("kept", "&"))
     text_page().save(tmp_path / "in.png", pnginfo=chunks)
-    with pytest.raises(ValueError, match="too damaged to divide"):
-        rewrite(tmp_path / "in.png", tmp_path / "out.jpg")
+    rewrite(tmp_path / "in.png", tmp_path / "out.jpg")
+    assert tool("exiftool", "-b", "-XMP:Long", "-XMP:Short", tmp_path / "out.jpg") == b"a" * 70_000 + b"&"

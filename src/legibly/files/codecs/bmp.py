@@ -1,4 +1,4 @@
-"""BMP. Pillow's writer loses alpha and has no colour profile, so the version 5 header is written here."""
+"""BMP. Pillow reads it, but would write it without alpha and colour profile (see `test_library_limits.py`)."""
 
 import struct
 from collections.abc import Iterable
