@@ -120,7 +120,7 @@ def test_the_layer_holds_any_script(tmp_path):
         pdf.save(tmp_path / "a.pdf")
     assert list(poppler_words(tmp_path / "a.pdf")) == texts
     with open_document(tmp_path / "a.pdf") as document:  # PDFium, as in Chrome
-        assert [word.text for (word,) in document.own_text(0)] == texts
+        assert [word.text for (word,) in document.digital_text(0)] == texts
 
 
 def test_an_output_without_a_layer_does_not_count_as_done(untouched, model, tmp_path):

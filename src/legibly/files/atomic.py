@@ -7,7 +7,8 @@ from pathlib import Path
 
 from legibly.errors import OutputError
 
-_GROUP, _OTHERS = 0o060, 0o006
+_OWNER, _GROUP, _OTHERS = 0o600, 0o060, 0o006  # permissions to read and write
+_OTHERS_MAY_ENTER = 0o001
 
 
 @contextmanager
@@ -42,15 +43,17 @@ def check_writable(path: Path) -> None:
 
 
 def _mode_like(source: Path, folder: Path) -> int:
-    """The rights for a new file in `folder` that let in nobody who cannot read `source`."""
+    """Permissions for a new file in `folder` that let nobody read it who cannot read `source`."""
     status, place = source.stat(), folder.stat()
     mode = status.st_mode
-    # A new file's group is the folder's or ours, depending on the system.
+    # A new file's group is the folder's or ours, depending on the system. If that may differ from the
+    # source's, the group and others both get only what both had.
     if not status.st_gid == place.st_gid == getattr(os, "getegid", lambda: status.st_gid)():
-        mode = (mode >> 3 & mode & _OTHERS) * 0o11
+        common = mode >> 3 & mode & _OTHERS
+        mode = common << 3 | common
     # A file is also private through the folders it lies in, unless the new one lies in them too.
     inside, parent = os.path.realpath(folder) + os.sep, os.path.realpath(source)
     while parent != (parent := os.path.dirname(parent)) and not inside.startswith(parent + os.sep):  # noqa: PTH120
-        if not os.stat(parent).st_mode & 0o001:  # noqa: PTH116 (pathlib would cost as much as writing a small file)
+        if not os.stat(parent).st_mode & _OTHERS_MAY_ENTER:  # noqa: PTH116 (pathlib would cost as much as writing a small file)
             mode = 0
-    return mode & (_GROUP | _OTHERS) | 0o600
+    return mode & (_GROUP | _OTHERS) | _OWNER

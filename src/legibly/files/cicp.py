@@ -1,4 +1,7 @@
-"""ICC profiles for the colour spaces that HEIC, AVIF and PNG name by code (CICP, in ITU-T H.273)."""
+"""ICC profiles for the colour spaces that HEIC, AVIF and PNG name by code.
+
+The codes are the "coding-independent code points" (CICP) of ITU-T H.273.
+"""
 
 import imagecodecs
 import numpy as np
@@ -17,10 +20,10 @@ _PRIMARIES = {
     11: ((0.68, 0.32), (0.265, 0.69), (0.15, 0.06), (0.314, 0.351)),  # DCI-P3
     12: ((0.68, 0.32), (0.265, 0.69), (0.15, 0.06), _D65),  # Display P3
 }
-_GAMMAS = {4: 2.2, 5: 2.8, 8: 1.0, 17: 2.6}
-_PQ, _HLG = 16, 18
+_GAMMAS = {4: 2.2, 5: 2.8, 8: 1.0, 17: 2.6}  # of the transfer curves that are plain powers
+_PQ, _HLG = 16, 18  # the two transfer curves of HDR
 _PQ_WHITE, _HLG_WHITE = 0.58, 0.75  # the signal of white paper, by ITU-R BT.2408
-_DATE = slice(24, 36)
+_DATE = slice(24, 36)  # where a profile says when it was made
 _FIXED_DATE = np.array([2000, 1, 1, 0, 0, 0], ">u2").tobytes()
 
 

@@ -95,7 +95,7 @@ class Document(ABC):
     def picture(self, index: int) -> Picture | None:
         """A whole page as it looks, for reading one that has no scans. None if it cannot be shown."""
 
-    def own_text(self, index: int) -> list[Phrase]:
+    def digital_text(self, index: int) -> list[Phrase]:
         """The words that the file stores as text for a page."""
         return []
 

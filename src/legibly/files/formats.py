@@ -9,15 +9,17 @@ from types import ModuleType
 
 @dataclass(frozen=True)
 class Format:
+    """A file format, and what Legibly can store in it."""
+
     name: str
     suffixes: tuple[str, ...]
-    signature: bytes  # a pattern for the start of the file
-    module: str
-    holds: frozenset[str]
+    signature: bytes  # a regular expression for the start of the file
+    module: str  # of its codec, within this package
+    holds: frozenset[str]  # any of: 16-bit, alpha, cmyk, icc, xmp, pages
 
     @property
     def codec(self) -> ModuleType:
-        """Has `read(file) -> list[Page]` and `write(pages, file)`. Imported when a file needs it."""
+        """Has `read(file) -> list[ImagePage]` and `write(pages, file)`. Imported on first use."""
         return import_module(f"legibly.files.{self.module}")
 
 
@@ -34,17 +36,19 @@ GIF = _format("GIF", ".gif", rb"GIF8[79]a", "codecs.gif", "alpha")
 JP2 = _format("JPEG 2000", ".jp2", rb"\0\0\0\x0cjP  ", "codecs.jpeg2000", "16-bit alpha cmyk icc xmp")
 AVIF = _format("AVIF", ".avif", rb"....ftyp(....){0,8}avi[fs]", "codecs.avif", "16-bit alpha icc xmp")
 HEIC = _format("HEIC", ".heic .heif .hif", rb"....ftyp(hei|hev|m[is]f1)", "codecs.heic", "")
-PDF = _format("PDF", ".pdf", rb".*%PDF-", "pdf.album", "16-bit cmyk icc xmp pages")
+PDF = _format("PDF", ".pdf", rb".*%PDF-", "pdf.from_images", "16-bit cmyk icc xmp pages")
 FORMATS = (PNG, JPEG, TIFF, WEBP, BMP, GIF, JP2, AVIF, HEIC, PDF)
 
 HEADER_BYTES = 1024  # a PDF's signature may follow other bytes, this far in
 
 
 def by_content(header: bytes) -> Format | None:
+    """The format of a file that starts with these bytes."""
     return next((format for format in FORMATS if re.match(format.signature, header, re.DOTALL)), None)
 
 
 def by_name(path: Path) -> Format | None:
+    """The format that a file's extension stands for."""
     return next((format for format in FORMATS if path.suffix.lower() in format.suffixes), None)
 
 

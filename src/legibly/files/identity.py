@@ -6,17 +6,21 @@ from pathlib import Path
 
 
 def identities(path: Path) -> set[Hashable]:
-    """Keys of which two names for one file share at least one. A missing file has none.
+    """Keys for a file. Two paths lead to the same file if they share a key. A missing file has none.
 
-    The real path misses hard links, second mounts and, on a Mac, other letter case, so the file's
-    status is a key too. Where that cannot tell two files apart, they count as one: the safe mistake.
+    One key is the real path. That misses hard links, second mounts and, on a Mac, other letter case, so
+    the device, inode, size and time are a key too. Files that agree in all these count as one, which
+    errs towards not overwriting.
     """
     status = _status(path)
     return {status, os.path.realpath(path)} if status else set()
 
 
 def same_folder(a: Path, b: Path) -> bool:
-    """Folders made together have the same size and time, so their paths must agree too, but for case."""
+    """Whether two paths lead to one folder.
+
+    Folders made together have the same size and time, so the real paths must agree too, except in case.
+    """
     real_a, real_b = os.path.realpath(a), os.path.realpath(b)
     return real_a == real_b or (real_a.casefold() == real_b.casefold() and _status(a) == _status(b))
 

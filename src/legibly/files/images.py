@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from legibly.errors import InputError
 from legibly.files.formats import FORMATS, PDF
-from legibly.files.image_file import ImageFile, scan_of
+from legibly.files.image_file import ImageFile, upright_on_white
 from legibly.files.opening import decoding, open_document
 from legibly.files.raster import Pixels
 
@@ -20,7 +20,7 @@ def read_pixels(path: Path) -> Pixels:
         if not isinstance(document, ImageFile):
             raise InputError(f"{path} is a PDF, not an image.")
         page = document.pages[0]
-        return np.require(scan_of(page.decode(), page.orientation), requirements="W")
+        return np.require(upright_on_white(page.decode(), page.orientation), requirements="W")
 
 
 def read_grey(path: Path) -> NDArray[np.float32]:

@@ -13,6 +13,8 @@ Corners = tuple[Point, ...]  # four, clockwise from the top left as the text is 
 
 @dataclass(frozen=True)
 class Word:
+    """A word on a page, with the reader's confidence in it from 0 to 1."""
+
     text: str
     corners: Corners  # in the units of its line's box
     confidence: float = 1

@@ -9,7 +9,7 @@ from pathlib import Path
 import pypdfium2 as pdfium
 from PIL import Image
 
-from legibly.files.image_file import ImageFile, scan_of
+from legibly.files.image_file import ImageFile, upright_on_white
 from legibly.files.opening import decoding, open_document
 from legibly.files.raster import Raster
 from legibly.files.render import LOCK
@@ -20,6 +20,8 @@ _PDF_DPI = 300
 
 @dataclass(frozen=True)
 class Preview:
+    """A page as a JPEG, shrunk if it is very large."""
+
     jpeg: bytes
     size: tuple[float, float]  # of the page, in the units of its boxes: pixels, or points in a PDF
 
@@ -37,7 +39,7 @@ def preview(path: Path, index: int, password: str, name: str) -> Preview:
 
 def _decoded(document: ImageFile, index: int) -> tuple[Image.Image, tuple[float, float]]:
     page = document.pages[index]
-    pixels = scan_of(page.decode(), page.orientation)
+    pixels = upright_on_white(page.decode(), page.orientation)
     image = Image.fromarray(Raster.of(pixels).in_8_bits().samples())
     scale = min(1, _largest_scale(*image.size))
     return image.resize((math.ceil(image.width * scale), math.ceil(image.height * scale))), image.size
@@ -51,4 +53,5 @@ def _rendered(path: Path, index: int, password: str) -> tuple[Image.Image, tuple
 
 
 def _largest_scale(width: float, height: float) -> float:
+    """The largest factor that keeps a picture within the limits."""
     return min(math.sqrt(_MAX_PIXELS / (width * height)), _MAX_SIDE / max(width, height))

@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 
 Pixels = NDArray[Any]
 
-# For each EXIF orientation, the way to upright: swap the axes or not, then a step for rows and for columns.
-TURNS = {
+# How to turn each EXIF orientation upright: whether to swap the axes, then the steps of rows and of
+# columns, where -1 reverses them.
+ORIENTATIONS = {
     1: (False, 1, 1),
     2: (False, 1, -1),
     3: (False, -1, -1),
@@ -24,7 +25,7 @@ TURNS = {
 
 def upright(stored: Pixels, orientation: int) -> Pixels:
     """A view of stored pixels, turned the way they are meant to be seen."""
-    swap, rows, columns = TURNS[orientation]
+    swap, rows, columns = ORIENTATIONS[orientation]
     return (stored.swapaxes(0, 1) if swap else stored)[::rows, ::columns]
 
 
@@ -33,7 +34,7 @@ def as_stored(seen: Pixels, orientation: int) -> Pixels:
     return upright(seen, {6: 8, 8: 6}.get(orientation, orientation))
 
 
-def widened(samples: Pixels, bits: int) -> Pixels:
+def to_full_range(samples: Pixels, bits: int) -> Pixels:
     """Samples of `bits` bits, stretched over the whole range of their dtype."""
     white = np.iinfo(samples.dtype).max
     if 2**bits - 1 == white:
@@ -43,7 +44,10 @@ def widened(samples: Pixels, bits: int) -> Pixels:
 
 @dataclass(frozen=True)
 class Raster:
-    """`colour` is H×W×1 grey, H×W×3 RGB or H×W×4 CMYK (0 is no ink). `alpha` is H×W×1."""
+    """An image's samples. `colour` is H×W×1 grey, H×W×3 RGB or H×W×4 CMYK (0 is no ink).
+
+    `alpha` is H×W×1. Both are uint8, uint16 or floats in 0..1.
+    """
 
     colour: Pixels
     alpha: Pixels | None = None
@@ -62,11 +66,12 @@ class Raster:
 
     @property
     def white(self) -> float:
+        """The largest value of a sample."""
         return 1 if self.colour.dtype.kind == "f" else np.iinfo(self.colour.dtype).max
 
     def samples(self) -> Pixels:
         """The inverse of `of`. Plain grey is H×W."""
-        return _tidy(self.colour if self.alpha is None else np.dstack([self.colour, self.alpha]))
+        return _squeezed(self.colour if self.alpha is None else np.dstack([self.colour, self.alpha]))
 
     def upright(self, orientation: int) -> "Raster":
         return Raster.of(upright(self.samples(), orientation), self.cmyk)
@@ -77,45 +82,51 @@ class Raster:
     def visible(self) -> Pixels:
         """What one sees on white paper: H×W or H×W×3, in the same dtype."""
         if self.alpha is None and not self.cmyk:
-            return _tidy(self.colour)
+            return _squeezed(self.colour)
         seen = np.empty_like(self.colour[..., :3])
         for rows in self._bands():
-            seen[rows] = self._from_unit(self._seen(rows))
-        return _tidy(seen)
+            seen[rows] = self._from_unit(self._on_white(rows))
+        return _squeezed(seen)
 
-    def showing(self, visible: Pixels) -> "Raster":
-        """The raster of this kind that shows `visible`. Pixels that look the same keep their samples."""
+    def with_visible(self, visible: Pixels) -> "Raster":
+        """A raster with the same channels that looks like `visible` on white paper.
+
+        Pixels whose look does not change keep their samples.
+        """
         visible = np.atleast_3d(visible)
         if self.alpha is None and not self.cmyk:
             return Raster(visible)
-        ink = None if self.alpha is None else self._only_ink(self.alpha)
+        ink = None if self.alpha is None else self._single_colour(self.alpha)
         colour, alpha = self.colour.copy(), None if self.alpha is None else self.alpha.copy()
         for rows in self._bands():
             wanted = self._to_unit(visible[rows])
-            changed = (visible[rows] != self._from_unit(self._seen(rows))).any(axis=2, keepdims=True)
+            changed = (visible[rows] != self._from_unit(self._on_white(rows))).any(axis=2, keepdims=True)
             if alpha is None:
-                new = _separate(wanted, self._to_unit(self.colour[rows]))
-            elif ink is None:
+                new = _rgb_to_cmyk(wanted, self._to_unit(self.colour[rows]))
+            elif ink is None:  # undo the blending with white
                 new = 1 - (1 - wanted) / np.maximum(self._to_unit(alpha[rows]), 1e-6)
                 changed &= alpha[rows] > 0
-            else:  # under the blurred alpha, no colour could make a stroke dark enough
+            else:  # the blur is in the alpha, so that is what must change
                 new = self._to_unit(ink)
-                cover = (1 - wanted[..., [ink.argmin()]]) / (1 - new.min())
-                np.copyto(alpha[rows], self._from_unit(cover), where=changed)
+                opacity = (1 - wanted[..., [ink.argmin()]]) / (1 - new.min())
+                np.copyto(alpha[rows], self._from_unit(opacity), where=changed)
             np.copyto(colour[rows], self._from_unit(new), where=changed)
         return Raster(colour, alpha)
 
-    def _only_ink(self, alpha: Pixels) -> Pixels | None:
-        """The one colour of a picture that is drawn by its alpha alone, as cut-out text is."""
+    def _single_colour(self, alpha: Pixels) -> Pixels | None:
+        """The colour of a picture whose shapes are all in its alpha, as in cut-out text. Else None."""
         if alpha.min() == alpha.max():
             return None
         ink = self.colour[np.unravel_index(alpha.argmax(), alpha.shape[:2])]
         alone = all(((self.colour[rows] == ink) | (alpha[rows] == 0)).all() for rows in self._bands())
         return ink if alone and ink.min() < self.white else None
 
-    def _seen(self, rows: slice) -> Pixels:
+    def _on_white(self, rows: slice) -> Pixels:
+        """Those rows on white paper, in 0..1."""
         colour = self._to_unit(self.colour[rows])
-        return _printed(colour) if self.alpha is None else 1 - (1 - colour) * self._to_unit(self.alpha[rows])
+        return (
+            _cmyk_to_rgb(colour) if self.alpha is None else 1 - (1 - colour) * self._to_unit(self.alpha[rows])
+        )
 
     def _bands(self) -> Iterator[slice]:
         """A few rows at a time, so that no float copy of a whole page is made."""
@@ -131,17 +142,21 @@ class Raster:
         return (values if self.white == 1 else (values * self.white).round()).astype(self.colour.dtype)
 
 
-def _tidy(samples: Pixels) -> Pixels:
+def _squeezed(samples: Pixels) -> Pixels:
+    """Contiguous, and H×W if there is one channel."""
     return np.ascontiguousarray(samples[..., 0] if samples.shape[2] == 1 else samples)
 
 
-def _printed(inks: Pixels) -> Pixels:
+def _cmyk_to_rgb(inks: Pixels) -> Pixels:
     return (1 - inks[..., :3]) * (1 - inks[..., 3:])
 
 
-def _separate(rgb: Pixels, before: Pixels) -> Pixels:
-    """Inks that print `rgb`. Black keeps its share of the grey, so black text stays on one plate."""
-    grey_before = 1 - _printed(before).max(axis=2, keepdims=True)
+def _rgb_to_cmyk(rgb: Pixels, before: Pixels) -> Pixels:
+    """Inks that print `rgb`. Black keeps the share of the grey that it had in the inks `before`.
+
+    So text in black ink alone stays so, and needs no registration between printing plates.
+    """
+    grey_before = 1 - _cmyk_to_rgb(before).max(axis=2, keepdims=True)
     share = (before[..., 3:] + 1e-6) / (grey_before + 1e-6)
     black = share * (1 - rgb.max(axis=2, keepdims=True))
     return np.dstack([1 - (rgb + 1e-6) / (1 - black + 1e-6), black])

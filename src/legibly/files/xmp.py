@@ -30,6 +30,14 @@ _EMPTY = (
     f'<x:xmpmeta xmlns:x="{NAMESPACES["x"]}"><rdf:RDF xmlns:rdf="{NAMESPACES["rdf"]}"/></x:xmpmeta>'
     '<?xpacket end="w"?>'
 ).encode()
+_RESOLUTION_AND_SIZE = (
+    "tiff:XResolution",
+    "tiff:YResolution",
+    "tiff:ImageWidth",
+    "tiff:ImageLength",
+    "exif:PixelXDimension",
+    "exif:PixelYDimension",
+)
 _BARE_AMPERSAND = re.compile(r"&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[\da-fA-F]+);)")
 _CONTROL_CHARACTER = re.compile(r"[\0-\x08\x0b\x0c\x0e-\x1f]")
 _LATIN_1 = {0xDC00 + byte: byte for byte in range(128, 256)}  # for the bytes that `surrogateescape` marks
@@ -76,7 +84,7 @@ def with_provenance(packet: bytes, values: Mapping[str, str]) -> bytes:
     return _serialised(rdf)
 
 
-def edited(packet: bytes, edits: Mapping[str, Callable[[str], str]]) -> bytes:
+def _edited(packet: bytes, edits: Mapping[str, Callable[[str], str]]) -> bytes:
     """The packet with each function applied to the text of the property of that name, if it has one."""
     rdf, changed = parse(packet), False
     for name, edit in edits.items():
@@ -92,7 +100,17 @@ def edited(packet: bytes, edits: Mapping[str, Callable[[str], str]]) -> bytes:
 
 def turned_upright(packet: bytes) -> bytes:
     """The packet for pixels that have been turned upright."""
-    return edited(packet, {"tiff:Orientation": lambda _: "1"})
+    return _edited(packet, {"tiff:Orientation": lambda _: "1"})
+
+
+def enlarged(packet: bytes, scale: int) -> bytes:
+    """The packet with its resolution and size multiplied."""
+
+    def multiplied(text: str) -> str:
+        numerator, slash, denominator = text.strip().partition("/")  # a resolution is a fraction
+        return f"{int(numerator) * scale}{slash}{denominator}" if numerator.isdecimal() else text
+
+    return packet if scale == 1 else _edited(packet, dict.fromkeys(_RESOLUTION_AND_SIZE, multiplied))
 
 
 def _parse_text(text: str, recover: bool) -> Element | None:

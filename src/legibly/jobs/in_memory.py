@@ -8,14 +8,14 @@ import numpy as np
 from legibly.errors import InputError
 from legibly.files import exif
 from legibly.files.enlarging import enlarged_page
+from legibly.files.image_page import ONE_BIT, ImagePage
 from legibly.files.limits import check_size
 from legibly.files.opening import decoding
-from legibly.files.page import ONE_BIT, Page
 from legibly.files.raster import Pixels, Raster
 from legibly.restore import Result
 
 
-def examine_array(array: Pixels, scale: int, examine_page: Callable[[Page], Result]) -> Result:
+def examine_array(array: Pixels, scale: int, examine_page: Callable[[ImagePage], Result]) -> Result:
     """Check an array, pass it to `examine_page`, and convert the restored image back to its dtype."""
     if array.ndim not in (2, 3) or not array.size or np.atleast_3d(array).shape[2] > 4:
         raise InputError(
@@ -32,14 +32,14 @@ def examine_array(array: Pixels, scale: int, examine_page: Callable[[Page], Resu
     samples = array.astype(
         np.float32 if array.dtype.kind == "f" else array.dtype.newbyteorder("="), copy=False
     )
-    result = examine_page(Page((array.shape[1], array.shape[0]), lambda: Raster.of(samples)))
+    result = examine_page(ImagePage((array.shape[1], array.shape[0]), lambda: Raster.of(samples)))
     new = result.image.samples().reshape(*result.image.colour.shape[:2], *array.shape[2:])
     if scale == 1:  # pixels that were not redrawn keep their float64 precision
         new = np.where(new == samples, array, new)
     return replace(result, image=new.astype(array.dtype, copy=False))
 
 
-def examine_pillow(image: object, scale: int, examine_page: Callable[[Page], Result]) -> Result:
+def examine_pillow(image: object, scale: int, examine_page: Callable[[ImagePage], Result]) -> Result:
     """Check a PIL image, pass it to `examine_page`, and return the restored image with its metadata."""
     from PIL.Image import Image
 
@@ -53,7 +53,7 @@ def examine_pillow(image: object, scale: int, examine_page: Callable[[Page], Res
     with decoding("The image"):
         raster = from_pillow(image)
     exif_block = exif.block_in(image.info)
-    page = Page(
+    page = ImagePage(
         image.size,
         lambda: raster,
         exif.orientation(exif.parse(exif_block)),
@@ -61,7 +61,7 @@ def examine_pillow(image: object, scale: int, examine_page: Callable[[Page], Res
         exif=exif_block,
     )
     if image.mode == "1":
-        return replace(examine_page(replace(page, obstacle=ONE_BIT)), image=image.copy())
+        return replace(examine_page(replace(page, skip_reason=ONE_BIT)), image=image.copy())
     result = examine_page(page)
     new = to_pillow(result.image)
     new.info = {key: value for key, value in image.info.items() if key != "transparency"}

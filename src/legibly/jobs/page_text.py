@@ -36,8 +36,8 @@ def text_sources(document: Document, index: int, unexamined: Unexamined | None) 
     """The sources of a page. `unexamined` is why it has no scans to restore, or None if it has some."""
     has_layer = document.has_text_layer(index)
     if unexamined is None:  # an old OCR layer was read from the blur, but a stamp or a caption counts
-        return TextSources(digital=() if has_layer else document.own_text(index))
-    if (has_layer or isinstance(unexamined, Digital)) and (digital := document.own_text(index)):
+        return TextSources(digital=() if has_layer else document.digital_text(index))
+    if (has_layer or isinstance(unexamined, Digital)) and (digital := document.digital_text(index)):
         return TextSources(digital=digital, include_figures=has_layer)
     picture = document.picture(index)
     return TextSources(pictures=[picture] if picture else [], include_figures=True)

@@ -10,9 +10,9 @@ import numpy as np
 
 from legibly.errors import InputError
 from legibly.files.document import Picture
-from legibly.files.enlarging import showing
-from legibly.files.image_file import scan_of
-from legibly.files.page import Page
+from legibly.files.enlarging import with_new_pixels
+from legibly.files.image_file import upright_on_white
+from legibly.files.image_page import ImagePage
 from legibly.files.raster import Pixels, as_stored
 from legibly.jobs.in_memory import examine_array, examine_pillow
 from legibly.jobs.options import Options
@@ -118,18 +118,18 @@ def examine(
     settings = with_own_scale(Settings(clean, guess, as_regions(regions), scale), restorer)
     restoring, reading = Progress(on_progress, cancelled).split(RESTORING_AND_READING if text else (1, 0))
 
-    def examine_page(page: Page) -> Result:
+    def examine_page(page: ImagePage) -> Result:
         raster = page.decode()
-        picture = Picture(scan_of(raster, page.orientation), pixel_aspect=page.pixel_aspect)
-        if page.obstacle:
-            result = Result(picture.pixels, Verdict.SKIPPED, changed=False, reason=page.obstacle)
+        picture = Picture(upright_on_white(raster, page.orientation), pixel_aspect=page.pixel_aspect)
+        if page.skip_reason:
+            result = Result(picture.pixels, Verdict.SKIPPED, changed=False, reason=page.skip_reason)
         else:
             result = restore(picture.pixels, restorer, settings, restoring, page.pixel_aspect)
         if text:
             result = replace(
                 result, lines=read_page([(picture, result)], TextSources(), settings.regions, reading).lines
             )
-        return replace(result, image=showing(raster, as_stored(result.image, page.orientation)))
+        return replace(result, image=with_new_pixels(raster, as_stored(result.image, page.orientation)))
 
     if isinstance(image, np.ndarray):
         return examine_array(image, settings.scale, examine_page)

@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 from legibly.files.codecs import avif
-from legibly.files.page import Page
+from legibly.files.image_page import ImagePage
 from legibly.files.raster import Raster
 from tests.files.samples import SRGB, difference, exiftool, look, text_page
 
@@ -30,7 +30,7 @@ def translucent(mode):
 def write(path, image, **carried):
     raster = Raster.of(np.asarray(image).astype(np.uint16) * 257)
     with path.open("wb") as file:
-        avif.write([Page(image.size, lambda: raster, native=(10, None), **carried)], file)
+        avif.write([ImagePage(image.size, lambda: raster, codec_data=(10, None), **carried)], file)
     return path
 
 

@@ -11,7 +11,7 @@ from PIL import Image
 
 from legibly.files import ifd
 from legibly.files.codecs import bmp
-from legibly.files.page import Page
+from legibly.files.image_page import ImagePage
 from legibly.files.pdf import streams
 from legibly.files.raster import Raster
 from tests.files.samples import SRGB, image_stream, text_page
@@ -26,7 +26,7 @@ def test_pillow_writes_a_bmp_without_its_alpha_and_profile():
     image = text_page("RGBA")
     image.putalpha(128)
     theirs = through_pillow(image, "BMP", icc_profile=SRGB)
-    bmp.write([Page(image.size, lambda: Raster.of(np.asarray(image)), icc=SRGB)], ours := io.BytesIO())
+    bmp.write([ImagePage(image.size, lambda: Raster.of(np.asarray(image)), icc=SRGB)], ours := io.BytesIO())
     assert (Image.open(theirs).mode, SRGB in theirs.getvalue()) == ("RGB", False)
     assert np.array_equal(Image.open(ours), image)
     assert SRGB in ours.getvalue()

@@ -6,8 +6,8 @@ import pytest
 import tifffile
 from PIL import Image
 
+from legibly.files.image_page import ANIMATED, ONE_BIT
 from legibly.files.images import read_pixels
-from legibly.files.page import ANIMATED, ONE_BIT
 from tests.files.samples import difference, look, marked, rewrite, text_page
 
 MODES = {

@@ -3,7 +3,7 @@ import pytest
 import tifffile
 from PIL import Image
 
-from legibly.files.page import ONE_BIT
+from legibly.files.image_page import ONE_BIT
 from tests.files.samples import marked, rewrite, text_page
 
 

@@ -1,19 +1,21 @@
-"""Add a profile, EXIF, XMP and orientation to a bare AVIF from libavif (ISO/IEC 23008-12).
+"""Add a profile, EXIF, XMP and orientation to an AVIF from imagecodecs, which writes none of them.
 
+The boxes are those of ISO/IEC 23008-12. In `meta`, `iinf` lists the items (pictures and metadata), `iloc`
+says where their bytes lie in `mdat`, `iref` links them, and `iprp` holds their properties.
 Such a file has boxes of version 0, offsets of 32 bits, its picture as item 1 and its `mdat` box last.
 """
 
 import struct
 
-from legibly.files.codecs.boxes import Box, join_boxes, split_boxes
-from legibly.files.page import Page
+from legibly.files.codecs.boxes import IsoBox, join_boxes, split_boxes
+from legibly.files.image_page import ImagePage
 
 _PICTURE = 1
 _VERSION = bytes(4)  # and flags, with which a "full box" starts
 _LOCATION = struct.Struct(">3H2I")  # item, file, number of extents, offset, length
-_ESSENTIAL = 0x80
+_ESSENTIAL = 0x80  # marks a property that viewers must not ignore
 # For each EXIF orientation: quarter turns anticlockwise, and then the axis of a mirroring.
-_TRANSFORMS: dict[int, list[Box]] = {
+_TRANSFORMS: dict[int, list[IsoBox]] = {
     1: [],
     2: [(b"imir", b"\1")],
     3: [(b"irot", b"\2")],
@@ -25,8 +27,8 @@ _TRANSFORMS: dict[int, list[Box]] = {
 }
 
 
-def with_metadata(bare: bytes, page: Page) -> bytes:
-    """The file `bare`, with all that `page` carries."""
+def with_metadata(bare: bytes, page: ImagePage) -> bytes:
+    """The file `bare`, with the metadata of `page`."""
     top = dict(split_boxes(bare))
     meta = dict(split_boxes(top[b"meta"][4:]))
     meta[b"iprp"] = _with_properties(meta[b"iprp"], page)
@@ -48,6 +50,7 @@ def with_metadata(bare: bytes, page: Page) -> bytes:
     meta |= {b"iinf": _VERSION + count + entries, b"iref": references}
 
     def meta_box(shift: int) -> bytes:
+        """With every offset moved by `shift`, since `mdat` moves as `meta` grows."""
         moved = b"".join(_LOCATION.pack(*start, offset + shift, size) for *start, offset, size in locations)
         return _VERSION + join_boxes((meta | {b"iloc": meta[b"iloc"][:6] + count + moved}).items())
 
@@ -55,12 +58,15 @@ def with_metadata(bare: bytes, page: Page) -> bytes:
     return join_boxes((top | {b"meta": meta_box(growth), b"mdat": top[b"mdat"] + appended}).items())
 
 
-def _with_properties(iprp: bytes, page: Page) -> bytes:
-    """The profile goes to the picture, and the orientation to its alpha too."""
+def _with_properties(iprp: bytes, page: ImagePage) -> bytes:
+    """The profile goes to the picture, and the orientation to its alpha too.
+
+    `ipco` lists all properties, and `ipma` gives each item the indices of its own, counted from 1.
+    """
     parts = dict(split_boxes(iprp))
     properties = list(split_boxes(parts[b"ipco"]))
 
-    def add(box: Box, flag: int = 0) -> int:
+    def add(box: IsoBox, flag: int = 0) -> int:
         properties.append(box)
         return len(properties) | flag
 

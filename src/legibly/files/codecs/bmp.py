@@ -1,4 +1,4 @@
-"""BMP. Pillow reads it, but would write it without alpha and colour profile (see `test_library_limits.py`)."""
+"""BMP. Pillow reads it. Its writer loses alpha and the colour profile, so the file is written here."""
 
 import struct
 from collections.abc import Iterable
@@ -9,15 +9,17 @@ import numpy as np
 from PIL.BmpImagePlugin import BmpImageFile
 
 from legibly.files.codecs.pillow import page_of
-from legibly.files.page import ONE_BIT, Page
+from legibly.files.image_page import ONE_BIT, ImagePage
 
-_FILE = struct.Struct("<2sI4xI")
-_INFO = struct.Struct("<IiiHHIIiiII4I4s48xIII4x")
-_EMBEDDED, _SRGB = b"DEBM", b"BGRs"  # little-endian words
-_INCH = 0.0254
+_FILE = struct.Struct("<2sI4xI")  # BITMAPFILEHEADER: "BM", the file's size, and the offset of the pixels
+_INFO = struct.Struct("<IiiHHIIiiII4I4s48xIII4x")  # BITMAPV5HEADER
+_EMBEDDED, _SRGB = b"DEBM", b"BGRs"  # the colour spaces "MBED" and "sRGB", stored backwards
+_PLAIN, _BIT_FIELDS = 0, 3  # how pixels are coded. Alpha needs a mask for each channel
+_PERCEPTUAL = 4  # a rendering intent
+_INCH = 0.0254  # metres
 
 
-def read(file: BinaryIO) -> list[Page]:
+def read(file: BinaryIO) -> list[ImagePage]:
     header = file.read(_FILE.size + _INFO.size)[_FILE.size :].ljust(_INFO.size)
     size, _, _, _, bits, *_, space, _, profile_at, profile_size = _INFO.unpack(header)
     file.seek(0)
@@ -25,10 +27,10 @@ def read(file: BinaryIO) -> list[Page]:
     if size == _INFO.size and space == _EMBEDDED:
         file.seek(_FILE.size + profile_at)
         page = replace(page, icc=file.read(profile_size))
-    return [replace(page, obstacle=ONE_BIT) if bits == 1 else page]
+    return [replace(page, skip_reason=ONE_BIT) if bits == 1 else page]
 
 
-def write(pages: Iterable[Page], file: BinaryIO) -> None:
+def write(pages: Iterable[ImagePage], file: BinaryIO) -> None:
     (page,) = pages
     raster = page.decode()
     height, width, channels = raster.colour.shape
@@ -38,12 +40,13 @@ def write(pages: Iterable[Page], file: BinaryIO) -> None:
         masks = 0xFF0000, 0xFF00, 0xFF, 0xFF000000
     elif channels == 1:
         palette = b"".join(bytes([grey, grey, grey, 0]) for grey in range(256))
-    rows = samples[::-1].reshape(height, -1)
+    rows = samples[::-1].reshape(height, -1)  # bottom row first, each padded to whole words
     data = np.pad(rows, ((0, 0), (0, -rows.shape[1] % 4))).tobytes()
     start = _FILE.size + _INFO.size + len(palette)
-    layout = width, height, 1, 8 * samples.shape[2], 3 if any(masks) else 0, len(data)
+    layout = width, height, 1, 8 * samples.shape[2], _BIT_FIELDS if any(masks) else _PLAIN, len(data)
     per_metre = (round(dots / _INCH) for dots in page.dpi or (0, 0))
-    profile = (_EMBEDDED, 4, start + len(data) - _FILE.size, len(page.icc)) if page.icc else (_SRGB, 4, 0, 0)
+    space, profile_at = (_EMBEDDED, start + len(data) - _FILE.size) if page.icc else (_SRGB, 0)
+    profile = space, _PERCEPTUAL, profile_at, len(page.icc)
     file.write(_FILE.pack(b"BM", start + len(data) + len(page.icc), start))
     file.write(_INFO.pack(_INFO.size, *layout, *per_metre, len(palette) // 4, 0, *masks, *profile))
     file.write(palette + data + page.icc)

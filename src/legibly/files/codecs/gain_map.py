@@ -18,25 +18,24 @@ from legibly.files.raster import Pixels
 # What a gain map's header holds by ISO 21496-1, in Ultra HDR, and from Apple.
 _NAMES = b"urn:iso:std:iso:ts:21496:-1", b"ns.adobe.com/hdr-gain-map/", b"apple:photo:2020:aux:hdrgainmap"
 _WINDOW = 65  # the side, in the photo's pixels, of a region that holds both ink and paper
-_NOISE = 4.0  # the variance of tones, in grey levels squared, below which no slope can be told
+_NOISE = 4.0  # the variance of tones, in grey levels squared, below which differences are noise
 _QUALITIES = range(95, 0, -5)
 
 
 def with_gain_maps_updated(old: bytes, new: bytes) -> bytes:
     """The JPEG file `old`, with its gain maps made to fit the JPEG picture `new`.
 
-    Each keeps its length, so that the offsets in the index, in XMP and in makers' trailers stay true.
+    Each keeps its length, so that the offsets in the index, in XMP and in data that phones append stay true.
     """
     for place in trailer.other_pictures(old):
-        with suppress(
-            OSError, SyntaxError
-        ):  # Pillow's errors for a damaged picture, which viewers ignore too
+        # These are Pillow's errors for a damaged picture, which viewers ignore too.
+        with suppress(OSError, SyntaxError):
             picture = JpegImageFile(io.BytesIO(old[place]))
-            named = any(name in data for _, data in picture.applist for name in _NAMES)
-            if named and picture.mode in ("L", "RGB") and picture.width * picture.height <= MAX_PIXELS:
+            is_gain_map = any(name in data for _, data in picture.applist for name in _NAMES)
+            if is_gain_map and picture.mode in ("L", "RGB") and picture.width * picture.height <= MAX_PIXELS:
                 before, after = (_tones(photo, picture) for photo in (old, new))
                 window = max(_WINDOW * picture.width // JpegImageFile(io.BytesIO(new)).width, 3) | 1
-                gain = _transferred(np.asarray(picture), before, after, window)
+                gain = _refitted(np.asarray(picture), before, after, window)
                 if encoded := _encoded_in(len(old[place]), gain, picture):
                     old = old[: place.start] + encoded + old[place.stop :]
     return old
@@ -48,7 +47,7 @@ def _tones(photo: bytes, gain_map: Image.Image) -> Pixels:
     return np.asarray(image.resize(gain_map.size, Image.Resampling.BOX), np.float32)
 
 
-def _transferred(gain: Pixels, before: Pixels, after: Pixels, window: int) -> Pixels:
+def _refitted(gain: Pixels, before: Pixels, after: Pixels, window: int) -> Pixels:
     """The gain for the tones `after`, by a local linear fit of `gain` to `before`, as in a guided filter.
 
     A pixel whose tone is unchanged keeps its gain, and none leaves the range that its window held.

@@ -1,4 +1,4 @@
-"""Photoshop's resource blocks, the wrapping in which JPEG and PNG files keep IPTC records."""
+"""Photoshop's resource blocks, in which JPEG and PNG files keep IPTC records (captions and credits)."""
 
 import struct
 
@@ -6,6 +6,7 @@ _IPTC = b"8BIM\x04\x04"
 
 
 def iptc_in(blocks: bytes) -> bytes:
+    """The IPTC records among the blocks, if there are any."""
     at = 0
     while blocks.startswith(b"8BIM", at) and at + 12 <= len(blocks):
         start = at + 12 + blocks[at + 6] // 2 * 2  # after a name padded to even length, and the size
@@ -16,5 +17,6 @@ def iptc_in(blocks: bytes) -> bytes:
     return b""
 
 
-def wrapping(iptc: bytes) -> bytes:
+def wrap_iptc(iptc: bytes) -> bytes:
+    """One block that holds the records."""
     return _IPTC + struct.pack(">HI", 0, len(iptc)) + iptc + bytes(len(iptc) % 2)

@@ -1,12 +1,12 @@
-"""Between Pillow's images and ours."""
+"""Conversions between Pillow's images and `Raster` or `ImagePage`."""
 
 import numpy as np
 from PIL import Image
 
 from legibly.errors import InputError
 from legibly.files import exif
+from legibly.files.image_page import ANIMATED, ONE_BIT, ImagePage
 from legibly.files.limits import MAX_PIXELS
-from legibly.files.page import ANIMATED, ONE_BIT, Page
 from legibly.files.raster import Raster
 
 # Pillow has one limit for the whole process, and it is lower than ours.
@@ -29,6 +29,7 @@ def from_pillow(image: Image.Image) -> Raster:
 
 
 def to_pillow(raster: Raster) -> Image.Image:
+    """For 8 bits, or for grey of 16."""
     samples = raster.samples()
     return (
         Image.frombytes("CMYK", samples.shape[1::-1], samples.data)
@@ -37,11 +38,11 @@ def to_pillow(raster: Raster) -> Image.Image:
     )
 
 
-def page_of(image: Image.Image) -> Page:
+def page_of(image: Image.Image) -> ImagePage:
     """The page that an opened, not yet decoded image describes."""
     block = exif.block_in(image.info)
     tags, dpi = exif.parse(block), image.info.get("dpi", (0, 0))
-    return Page(
+    return ImagePage(
         image.size,
         lambda: from_pillow(image),
         orientation=exif.orientation(tags),
@@ -49,11 +50,15 @@ def page_of(image: Image.Image) -> Page:
         icc=image.info.get("icc_profile") or b"",
         exif=block,
         xmp=image.info.get("xmp") or b"",
-        obstacle=ANIMATED if getattr(image, "is_animated", False) else ONE_BIT * (image.mode == "1"),
+        skip_reason=ANIMATED
+        if getattr(image, "is_animated", False)
+        else ONE_BIT
+        if image.mode == "1"
+        else "",
     )
 
 
-def save_options(page: Page) -> dict[str, bytes]:
-    """What the page carries, as Pillow's writers take it."""
+def save_options(page: ImagePage) -> dict[str, bytes]:
+    """The page's metadata, as Pillow's writers take it."""
     block = page.exif_or_dpi
     return {"icc_profile": page.icc, "exif": block and exif.PREFIX + block, "xmp": page.xmp}

@@ -12,28 +12,28 @@ import imagecodecs
 
 from legibly.files import exif
 from legibly.files.codecs import photoshop
-from legibly.files.page import ANIMATED, ONE_BIT, Page
+from legibly.files.image_page import ANIMATED, ONE_BIT, ImagePage
 from legibly.files.raster import Raster
 from legibly.files.signatures import CONTENT_SIGNATURE
 
-Chunk = tuple[bytes, bytes]
+Chunk = tuple[bytes, bytes]  # type and data
 
 _SIGNATURE = b"\x89PNG\r\n\x1a\n"
 _PIXELS = {b"IHDR", b"PLTE", b"tRNS", b"IDAT", b"IEND"}
-_TIED_TO_PIXELS = _PIXELS | {b"bKGD", b"hIST", b"sBIT", b"iDOT"}
+_TIED_TO_PIXELS = _PIXELS | {b"bKGD", b"hIST", b"sBIT", b"iDOT"}  # these describe the old encoding
 # Chunks whose names mark them as unsafe to copy, but which are known to hold for restored pixels too.
 _STILL_VALID = {b"cHRM", b"gAMA", b"iCCP", b"sRGB", b"cICP", b"mDCV", b"cLLI", b"sPLT", b"tIME"}
 _STILL_VALID |= {b"pCAL", b"sCAL", b"sTER"}
 _SIGNATURES = {b"caBX", b"dSIG"}
 _TEXT = {b"tEXt", b"zTXt", b"iTXt"}
 _XMP, _RAW = b"XML:com.adobe.xmp\0", b"Raw profile type "
-_INCH = 0.0254
-_MAX_INFLATED = 2**26
+_INCH = 0.0254  # metres
+_MAX_INFLATED = 2**26  # bytes of one piece of compressed metadata
 
 logging.getLogger("imagecodecs").addHandler(logging.NullHandler())  # libpng warns of every interlaced file
 
 
-def read(file: BinaryIO) -> list[Page]:
+def read(file: BinaryIO) -> list[ImagePage]:
     chunks = list(_chunks(file, without=b"IDAT"))
     found = dict(chunks)
     width, height, bits = struct.unpack_from(">IIB", found[b"IHDR"])
@@ -46,6 +46,7 @@ def read(file: BinaryIO) -> list[Page]:
     palette = found.get(b"PLTE", b"") if found[b"IHDR"][9] == 3 else b""
     grey_palette = palette and not icc and palette[0::3] == palette[1::3] == palette[2::3]
 
+    # By the PNG standard, an editor of the pixels drops unknown chunks whose last letter is a capital.
     unsafe = {kind for kind in found if kind[3:].isupper()} - _TIED_TO_PIXELS - _STILL_VALID
 
     def decode() -> Raster:
@@ -53,7 +54,7 @@ def read(file: BinaryIO) -> list[Page]:
         raster = Raster.of(imagecodecs.png_decode(plain))
         return Raster(raster.colour[..., :1], raster.alpha) if grey_palette else raster
 
-    page = Page(
+    page = ImagePage(
         (width, height),
         decode,
         orientation=exif.orientation(exif.parse(block)),
@@ -63,27 +64,30 @@ def read(file: BinaryIO) -> list[Page]:
         exif=block,
         xmp=_text(chunks, _XMP) or _raw_profile(chunks, b"xmp"),
         iptc=photoshop.iptc_in(iptc) or iptc,
-        obstacle=ANIMATED if b"acTL" in found else ONE_BIT * (bits == 1),
-        left_out=_named(unsafe),
-        native=[chunk for chunk in chunks if chunk[0] not in _TIED_TO_PIXELS | unsafe and not _is_xmp(chunk)],
+        skip_reason=ANIMATED if b"acTL" in found else ONE_BIT if bits == 1 else "",
+        left_out=_describe_unsafe(unsafe),
+        codec_data=[
+            chunk for chunk in chunks if chunk[0] not in _TIED_TO_PIXELS | unsafe and not _is_xmp(chunk)
+        ],
     )
     return [page]
 
 
-def write(pages: Iterable[Page], file: BinaryIO) -> None:
+def write(pages: Iterable[ImagePage], file: BinaryIO) -> None:
     (page,) = pages
-    # Run lengths of differences: on scans as small as zlib's default, and ten times as fast.
+    # Run-length coding of the differences between rows makes scans as small as zlib's default does, and
+    # is ten times as fast.
     options = {"filter": imagecodecs.PNG.FILTER.UP, "strategy": imagecodecs.PNG.STRATEGY.RLE}
     plain = imagecodecs.png_encode(page.decode().samples(), level=1, **options)
     header, *rest = (chunk for chunk in _chunks(io.BytesIO(plain)) if chunk[0] in _PIXELS)
-    carried = _described(page) if page.native is None else page.native
-    if page.native and page.scale > 1:
-        new = {kind: data for kind, data in _described(page) if kind in (b"pHYs", b"eXIf")}
-        carried = [(kind, new.get(kind, data)) for kind, data in page.native]
+    carried = _metadata_chunks(page) if page.codec_data is None else page.codec_data
+    if page.codec_data and page.scale > 1:
+        new = {kind: data for kind, data in _metadata_chunks(page) if kind in (b"pHYs", b"eXIf")}
+        carried = [(kind, new.get(kind, data)) for kind, data in page.codec_data]
     file.write(_joined([header, *carried, (b"iTXt", _XMP + bytes(4) + page.xmp), *rest]))
 
 
-def _named(unsafe: set[bytes]) -> str:
+def _describe_unsafe(unsafe: set[bytes]) -> str:
     """What to tell the user of chunks that an editor of the pixels must not copy."""
     if unsafe & _SIGNATURES:
         return CONTENT_SIGNATURE
@@ -91,8 +95,8 @@ def _named(unsafe: set[bytes]) -> str:
     return f"PNG data {', '.join(names)}" if names else ""
 
 
-def _described(page: Page) -> Iterator[Chunk]:
-    """Chunks for what a page from another format carries."""
+def _metadata_chunks(page: ImagePage) -> Iterator[Chunk]:
+    """Chunks for the metadata of a page from another format."""
     if page.icc:
         yield b"iCCP", b"ICC profile\0\0" + zlib.compress(page.icc)
     if page.dpi:
@@ -100,11 +104,12 @@ def _described(page: Page) -> Iterator[Chunk]:
     if page.exif:
         yield b"eXIf", page.exif
     if page.iptc:
-        blocks = photoshop.wrapping(page.iptc)
+        blocks = photoshop.wrap_iptc(page.iptc)
         yield b"tEXt", _RAW + f"iptc\0\niptc\n{len(blocks):8}\n{blocks.hex()}\n".encode()
 
 
 def _chunks(file: BinaryIO, without: bytes = b"") -> Iterator[Chunk]:
+    """The file's chunks, except those of the type `without`, which are not even read."""
     end, at, kind = file.seek(0, io.SEEK_END), len(_SIGNATURE), b""
     while kind != b"IEND":
         file.seek(at)
@@ -124,6 +129,7 @@ def _checksum(kind: bytes, data: bytes) -> bytes:
 
 
 def _joined(chunks: Iterable[Chunk]) -> bytes:
+    """A PNG file of these chunks."""
     parts = [_SIGNATURE]
     for kind, data in chunks:
         parts += len(data).to_bytes(4), kind, data, _checksum(kind, data)
@@ -135,6 +141,7 @@ def _is_xmp(chunk: Chunk) -> bool:
 
 
 def _text(chunks: list[Chunk], keyword: bytes) -> bytes:
+    """The first text under that keyword, from any of the three types of text chunk."""
     for kind, data in chunks:
         if kind in _TEXT and data.startswith(keyword):
             body = data.removeprefix(keyword)

@@ -8,49 +8,54 @@ from typing import BinaryIO
 import numpy as np
 
 from legibly.files import exif, ifd
-from legibly.files.page import ONE_BIT, Page
-from legibly.files.raster import Raster, widened
+from legibly.files.image_page import ONE_BIT, ImagePage
+from legibly.files.raster import Raster, to_full_range
 from legibly.files.signatures import CONTENT_SIGNATURE
 
-_WIDTH, _HEIGHT, _BITS, _COMPRESSION, _PHOTOMETRIC, _EXTRA, _SAMPLE_FORMAT = 256, 257, 258, 259, 262, 338, 339
-_XMP, _IPTC, _ICC, _C2PA = 700, 33723, 34675, 52545
-_WHITE_IS_ZERO, _CMYK = 0, 5
-_OLD_JPEG, _JPEG = 6, 7
+# The codes of tags.
+_SUBFILE_TYPE, _WIDTH, _HEIGHT, _BITS, _COMPRESSION, _PHOTOMETRIC = 254, 256, 257, 258, 259, 262
+_EXTRA_SAMPLES, _SAMPLE_FORMAT, _XMP, _IPTC, _ICC, _C2PA = 338, 339, 700, 33723, 34675, 52545
+# Their values.
+_WHITE_IS_ZERO, _GREY, _RGB, _PALETTE, _CMYK, _YCBCR = 0, 1, 2, 3, 5, 6
+_UNCOMPRESSED, _LZW, _OLD_JPEG, _JPEG = 1, 5, 6, 7
+_PREMULTIPLIED_ALPHA, _ALPHA = 1, 2
+_UNSIGNED, _IS_PREVIEW = 1, 1
+
 # The tags that say how pixels are stored, as against what they show.
 _LAYOUT = {256, 257, 258, 259, 262, 266, 273, 277, 278, 279, 280, 281, 284, 292, 293, 317, 320, 347}
 _LAYOUT |= {322, 323, 324, 325, 338, 339, 340, 341, *range(512, 522), 529, 530, 531, 532}
-# And those that have no place in an EXIF block: of pages, with a place of their own, or Photoshop's.
+# Those that do not belong in an EXIF block: also page numbers, other metadata and Photoshop's data.
 _NOT_EXIF = _LAYOUT | {254, 255, 297, _XMP, _IPTC, _ICC, 34377, 37724}
 
 
-def read(file: BinaryIO) -> list[Page]:
+def read(file: BinaryIO) -> list[ImagePage]:
     end = file.seek(0, io.SEEK_END)
     directories = ifd.read(file)
     if any(offset + size > end for each in directories for offset, size in ifd.segments(each)):
         raise ValueError("it ends too early")
     signatures = [each.tags.pop(_C2PA) for each in directories if _C2PA in each.tags]
-    first, *rest = (_page(each) for each in directories if each.tags)  # a signature may have one to itself
-    return [replace(first, left_out=CONTENT_SIGNATURE * bool(signatures)), *rest]
+    first, *rest = (_page(each) for each in directories if each.tags)  # a signature may be alone in one
+    return [replace(first, left_out=CONTENT_SIGNATURE if signatures else ""), *rest]
 
 
-def write(pages: Iterable[Page], file: BinaryIO) -> None:
+def write(pages: Iterable[ImagePage], file: BinaryIO) -> None:
     directories = []
     for page in pages:
-        directory = page.native or packed(page).native
+        directory = page.codec_data or compressed(page).codec_data
         if page.xmp:
             directory.tags[_XMP] = ifd.BYTE, page.xmp
         directories.append(directory)
     ifd.write(directories, file)
 
 
-def packed(page: Page) -> Page:
+def compressed(page: ImagePage) -> ImagePage:
     """The page compressed in memory, by the method it had if that suits grey and colour."""
     import tifffile
 
-    raster, before = page.decode(), page.native or _described(page)
+    raster, before = page.decode(), page.codec_data or _metadata_tags(page)
     method = before.number(_COMPRESSION)
     lossy = method in (_OLD_JPEG, _JPEG) and raster.white == 255 and raster.alpha is None and not raster.cmyk
-    compression = "jpeg" if lossy else {1: None, 5: "lzw"}.get(method, "zlib")
+    compression = "jpeg" if lossy else {_UNCOMPRESSED: None, _LZW: "lzw"}.get(method, "zlib")
     buffer = io.BytesIO()
     tifffile.imwrite(
         buffer,
@@ -66,46 +71,49 @@ def packed(page: Page) -> Page:
         maxworkers=1,
     )
     (new,) = ifd.read(buffer)
-    new.tags = new.keeping(new.tags.keys() & _LAYOUT).tags | before.keeping(before.tags.keys() - _LAYOUT).tags
+    new.tags = new.subset(new.tags.keys() & _LAYOUT).tags | before.subset(before.tags.keys() - _LAYOUT).tags
     new.nested = before.nested
     if page.scale > 1 and page.dpi:
         exif.set_dpi(new, page.dpi)
-    return replace(page, decode=lambda: _decode(new), native=new)
+    return replace(page, decode=lambda: _decode(new), codec_data=new)
 
 
-def _page(tags: ifd.Directory) -> Page:
-    described = tags.keeping(tags.tags.keys() - _NOT_EXIF)
-    return Page(
+def _page(tags: ifd.Directory) -> ImagePage:
+    exif_tags = tags.subset(tags.tags.keys() - _NOT_EXIF)
+    return ImagePage(
         (tags.number(_WIDTH), tags.number(_HEIGHT)),
         lambda: _decode(tags),
         orientation=exif.orientation(tags),
         dpi=exif.dpi(tags),
         icc=tags.data(_ICC),
-        exif=ifd.to_bytes(described),
+        exif=ifd.to_bytes(exif_tags),
         xmp=tags.data(_XMP),
         iptc=tags.data(_IPTC),
         lossy=tags.number(_COMPRESSION) in (_OLD_JPEG, _JPEG),
-        obstacle=_obstacle(tags),
-        native=tags,
+        skip_reason=_skip_reason(tags),
+        codec_data=tags,
     )
 
 
-def _obstacle(tags: ifd.Directory) -> str:
-    bits, photometric, extra = tags.number(_BITS, 1), tags.number(_PHOTOMETRIC), tags.numbers(_EXTRA)
+def _skip_reason(tags: ifd.Directory) -> str:
+    bits, photometric, extra = tags.number(_BITS, 1), tags.number(_PHOTOMETRIC), tags.numbers(_EXTRA_SAMPLES)
     if bits == 1:
         return ONE_BIT
-    if bits > 16 or tags.number(_SAMPLE_FORMAT, 1) != 1:
+    if bits > 16 or tags.number(_SAMPLE_FORMAT, _UNSIGNED) != _UNSIGNED:
         return "its samples are signed, floating-point or over 16 bits"
-    if photometric not in ((0, 1, 2, 3, 5, 6) if bits <= 8 else (0, 1, 2, 5)):
+    spaces, alphas = [_WHITE_IS_ZERO, _GREY, _RGB, _CMYK], [(_ALPHA,)]
+    if bits <= 8:  # Pillow decodes these, and knows more kinds
+        spaces, alphas = [*spaces, _PALETTE, _YCBCR], [*alphas, (_PREMULTIPLIED_ALPHA,)]
+    if photometric not in spaces:
         return "its colours are not grey, RGB or CMYK"
-    if extra and (photometric == _CMYK or extra not in ([(1,), (2,)] if bits <= 8 else [(2,)])):
+    if extra and (photometric == _CMYK or extra not in alphas):
         return "it has channels beyond colour and plain alpha"
-    return "it is a preview of another page" if tags.number(254) & 1 else ""
+    return "it is a preview of another page" if tags.number(_SUBFILE_TYPE) & _IS_PREVIEW else ""
 
 
 def _decode(tags: ifd.Directory) -> Raster:
     # Decoders are given the pixels alone, so that they neither turn them nor stumble on other tags.
-    plain = replace(tags.keeping(tags.tags.keys() & _LAYOUT), nested={})
+    plain = replace(tags.subset(tags.tags.keys() & _LAYOUT), nested={})
     bits, photometric = tags.number(_BITS, 1), tags.number(_PHOTOMETRIC)
     file = io.BytesIO(ifd.to_bytes(plain))
     if not 8 < bits <= 16:
@@ -120,14 +128,14 @@ def _decode(tags: ifd.Directory) -> Raster:
     with tifffile.TiffFile(file) as tiff:
         planes = tiff.pages.first.asarray(squeeze=False, maxworkers=1)  # planes × 1 × H × W × samples
     samples = np.moveaxis(planes[:, 0], 0, 3).reshape(tags.number(_HEIGHT), tags.number(_WIDTH), -1)
-    raster = Raster.of(widened(samples, bits), photometric == _CMYK)
+    raster = Raster.of(to_full_range(samples, bits), photometric == _CMYK)
     return Raster(~raster.colour, raster.alpha) if photometric == _WHITE_IS_ZERO else raster
 
 
-def _described(page: Page) -> ifd.Directory:
-    """Tags for what a page from another format carries."""
+def _metadata_tags(page: ImagePage) -> ifd.Directory:
+    """Tags for the metadata of a page from another format."""
     found = exif.parse(page.exif)
-    tags = found.keeping(found.tags.keys() - _NOT_EXIF)
+    tags = found.subset(found.tags.keys() - _NOT_EXIF)
     if page.dpi:
         exif.set_dpi(tags, page.dpi)
     tags.tags |= {

@@ -10,19 +10,20 @@ import struct
 from legibly.files import exif
 
 _INDEX = b"MPF\0"
-_ENTRIES = 0xB002
+_ENTRIES = 0xB002  # the tag that lists each picture's type, size, offset and links, in 16 bytes
 _MARKER = re.compile(rb"\xff[\xc0-\xcf\xd9-\xfe]")  # not a stuffed byte, a fill byte or a restart
 
 
-def carried_over(old: bytes, new: bytes) -> bytes:
+def with_trailer(old: bytes, new: bytes) -> bytes:
     """The JPEG `new`, followed by what followed the picture in `old`. Both hold the same index, or none."""
-    (old_index, old_end), (index, _) = _landmarks(old), _landmarks(new)
+    (old_index, old_end), (index, _) = _index_and_end(old), _index_and_end(new)
     tags = exif.parse(new[index])
     entry, entries = struct.Struct(tags.order + "4I"), tags.data(_ENTRIES)
-    old_reach, reach = old_end - old_index.start, len(new) - index.start
+    # From the index to the end of the main picture, before and after.
+    old_distance, distance = old_end - old_index.start, len(new) - index.start
     moved = b"".join(
-        entry.pack(kind, size, offset - old_reach + reach, links)
-        if old_reach <= offset < len(old)
+        entry.pack(kind, size, offset - old_distance + distance, links)
+        if old_distance <= offset < len(old)
         else entry.pack(kind, size if offset else len(new), offset, links)  # the main picture has offset 0
         for kind, size, offset, links in entry.iter_unpack(entries[: len(entries) // entry.size * entry.size])
     )
@@ -32,7 +33,7 @@ def carried_over(old: bytes, new: bytes) -> bytes:
 
 def other_pictures(jpeg: bytes) -> list[slice]:
     """Where the index says that the pictures after the main one lie."""
-    index, end = _landmarks(jpeg)
+    index, end = _index_and_end(jpeg)
     tags = exif.parse(jpeg[index])
     entries = tags.data(_ENTRIES)
     places = (struct.unpack_from(tags.order + "4xII", entries, at) for at in range(0, len(entries) - 15, 16))
@@ -43,7 +44,7 @@ def other_pictures(jpeg: bytes) -> list[slice]:
     ]
 
 
-def _landmarks(jpeg: bytes) -> tuple[slice, int]:
+def _index_and_end(jpeg: bytes) -> tuple[slice, int]:
     """Where the index lies, and where the picture ends. Segments are stepped over: thumbnails end too."""
     index, at = slice(0, 0), 0
     while (marker := _MARKER.search(jpeg, at)) and marker[0] != b"\xff\xd9":

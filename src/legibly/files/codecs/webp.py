@@ -8,11 +8,11 @@ from typing import BinaryIO
 from PIL.WebPImagePlugin import WebPImageFile
 
 from legibly.files.codecs.pillow import page_of, save_options, to_pillow
-from legibly.files.page import Page
+from legibly.files.image_page import ImagePage
 from legibly.files.signatures import CONTENT_SIGNATURE
 
 
-def read(file: BinaryIO) -> list[Page]:
+def read(file: BinaryIO) -> list[ImagePage]:
     page = page_of(WebPImageFile(file))
     file.seek(12)
     kinds = set()
@@ -20,10 +20,10 @@ def read(file: BinaryIO) -> list[Page]:
         kind, size = struct.unpack("<4sI", header)
         kinds.add(kind)
         file.seek(size + size % 2, 1)
-    return [replace(page, lossy=b"VP8 " in kinds, left_out=CONTENT_SIGNATURE * (b"C2PA" in kinds))]
+    return [replace(page, lossy=b"VP8 " in kinds, left_out=CONTENT_SIGNATURE if b"C2PA" in kinds else "")]
 
 
-def write(pages: Iterable[Page], file: BinaryIO) -> None:
+def write(pages: Iterable[ImagePage], file: BinaryIO) -> None:
     (page,) = pages
     if page.icc[16:20] == b"GRAY":  # WebP is always RGB, and a grey profile would not fit it
         page = replace(page, icc=b"")

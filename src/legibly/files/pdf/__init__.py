@@ -1,1 +1,1 @@
-"""The scans in a PDF: find them, decode them, and put them back where they were."""
+"""The pictures in a PDF: find them, decode them, and put them back where they were."""

@@ -5,7 +5,9 @@ from dataclasses import dataclass, field, replace
 import pikepdf
 from pikepdf import Matrix, Object, Rectangle
 
-from legibly.files.raster import TURNS
+from legibly.files.raster import ORIENTATIONS
+
+CONTENT_ERRORS = pikepdf.PdfError, ValueError, TypeError, RecursionError  # that a damaged page raises
 
 # The operators that matter here (ISO 32000-1, table A.1).
 _SHOW_TEXT = {"Tj", "TJ", "'", '"'}
@@ -42,7 +44,7 @@ class Placement:
         swap = abs(b) > abs(a)
         down, right = (b, -c) if swap else (-d, a)
         turn = swap, 1 if down > 0 else -1, 1 if right > 0 else -1
-        return next(code for code, known in TURNS.items() if known == turn)
+        return next(code for code, known in ORIENTATIONS.items() if known == turn)
 
     @property
     def area(self) -> float:

@@ -1,4 +1,4 @@
-"""Compress restored images for a PDF, as well as the room allows. Sharp text needs more than blurred."""
+"""Compress restored images for a PDF, as faithfully as a budget of bytes allows."""
 
 import io
 from collections.abc import Callable, Sequence
@@ -12,11 +12,12 @@ from pikepdf import Dictionary, Name, Object
 
 from legibly.files.codecs.pillow import to_pillow
 from legibly.files.pdf import streams
-from legibly.files.raster import Raster, widened
+from legibly.files.raster import Raster, to_full_range
 
-_GROWTH = 1.45  # leaves room for the provenance, within the half by which a file may grow
-_DEPTHS = (16, 12, 8, 6, 4)
-_QUALITIES = (92, 85, 75, 65, 55, 45, 35, 28, 22, 17)
+# Sharp text needs more bytes than blurred text. A file may grow by half, which includes the provenance.
+_GROWTH = 1.45
+_DEPTHS = (16, 12, 8, 6, 4)  # bits that are kept of each sample, with lossless compression
+_QUALITIES = (92, 85, 75, 65, 55, 45, 35, 28, 22, 17)  # of JPEG
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,7 @@ class Encoded:
     entries: dict[str, Any]
 
     def write_to(self, image: Object) -> None:
+        """Replace the contents of an image stream."""
         image.write(self.data, filter=self.entries["/Filter"], decode_parms=self.entries.get("/DecodeParms"))
         if "/Decode" in image:
             del image["/Decode"]
@@ -35,7 +37,10 @@ class Encoded:
 
 
 def replacements(rasters: Sequence[Raster], images: Sequence[Object], scale: int = 1) -> list[Encoded]:
-    """The pieces of one scan, enlarged by `scale`, all by the most faithful method that fits."""
+    """Compress `rasters`, which replace `images`, the pieces of one picture, and are `scale` times larger.
+
+    All get the same method: the first that fits, of those listed from the most faithful to the least.
+    """
     budget = _GROWTH * scale**2 * sum(len(image.read_raw_bytes()) for image in images)
     if any(map(streams.is_inverted_jpeg2000, images)):
         size = _jpeg2000_size(budget, sum(len(jpeg(each, _QUALITIES[-1]).data) for each in rasters))
@@ -68,7 +73,7 @@ def replacements(rasters: Sequence[Raster], images: Sequence[Object], scale: int
 
 
 def _jpeg2000_size(budget: float, worst_jpeg_size: float) -> float:
-    """Below a third of the worst JPEG's size, JPEG 2000 blurs text again."""
+    """The size to aim at. Below a third of the worst JPEG's size, JPEG 2000 would blur the text again."""
     return max(0.98 * budget, worst_jpeg_size / 3)
 
 
@@ -87,7 +92,7 @@ def flate(raster: Raster, depth: int = 16) -> Encoded:
     height, width, channels = samples.shape
     bits = 8 * samples.itemsize
     if depth < bits:
-        samples = widened(samples >> bits - depth, depth)
+        samples = to_full_range(samples >> bits - depth, depth)
     rows = np.ascontiguousarray(samples, f">u{samples.itemsize}").reshape(height, -1).view(np.uint8)
     data = np.full((height, 1 + rows.shape[1]), 2, np.uint8)  # each row starts with its filter's code: Up
     data[0, 1:] = rows[0]
@@ -98,6 +103,7 @@ def flate(raster: Raster, depth: int = 16) -> Encoded:
 
 
 def jpeg(raster: Raster, quality: int) -> Encoded:
+    """JPEG of 8 bits, with a quality from 1 to 100."""
     buffer = io.BytesIO()
     raster = raster.in_8_bits()
     image = to_pillow(Raster(~raster.colour) if raster.cmyk else raster)  # Pillow inverts CMYK; PDF does not
@@ -108,6 +114,7 @@ def jpeg(raster: Raster, quality: int) -> Encoded:
 
 
 def jpeg2000(raster: Raster, ratio: float) -> Encoded:
+    """JPEG 2000 of 8 bits, `ratio` times smaller than the raw samples."""
     buffer = io.BytesIO()
     options = {"irreversible": True, "quality_layers": [ratio], "mct": raster.colour.shape[2] == 3}
     to_pillow(raster.in_8_bits()).save(buffer, "JPEG2000", **options)

@@ -8,9 +8,9 @@ from fontTools.fontBuilder import FontBuilder
 from fontTools.pens.ttGlyphPen import TTGlyphPen
 from pikepdf import Dictionary, Name
 
-EM, WIDTH, ASCENT, DESCENT = 1000, 500, 800, -200
+EM, WIDTH, ASCENT, DESCENT = 1000, 500, 800, -200  # in the font's units, of which EM make its size
 _NAME = "LegiblyTextLayer"
-_MOST_ENTRIES = 100  # in one block of a CMap
+_MOST_ENTRIES = 100  # in one block of a character map (CMap)
 
 
 class LayerFont:
@@ -51,6 +51,7 @@ class LayerFont:
         self.dictionary = pdf.make_indirect(font)
 
     def encode(self, text: str) -> bytes:
+        """The string that shows `text` in this font."""
         return b"".join(self._codes[each] for each in text)
 
     def _to_unicode(self) -> bytes:
@@ -69,7 +70,7 @@ class LayerFont:
 
 
 def _true_type() -> bytes:
-    """The glyph is not left empty, since viewers take a character's extent from its outline."""
+    """The font file. Its glyph is not empty, since viewers take a character's extent from the outline."""
     pen = TTGlyphPen(None)
     pen.moveTo((0, DESCENT))
     for corner in (0, ASCENT), (WIDTH, ASCENT), (WIDTH, DESCENT):

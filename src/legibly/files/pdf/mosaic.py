@@ -11,7 +11,7 @@ from pikepdf import Matrix, Rectangle
 from legibly.files.pdf import streams
 from legibly.files.pdf.content import Placement
 from legibly.files.places import Place, Point
-from legibly.files.raster import TURNS, upright
+from legibly.files.raster import ORIENTATIONS, upright
 
 ImageId = tuple[int, int]  # a PDF object's number and generation
 
@@ -90,7 +90,7 @@ def mosaics_of(placements: Iterable[Placement]) -> list[Mosaic]:
 
 def _of_one_image(placement: Placement) -> Mosaic:
     width, height = streams.size(placement.image)
-    size = (height, width) if TURNS[placement.orientation][0] else (width, height)
+    size = (height, width) if ORIENTATIONS[placement.orientation][0] else (width, height)
     box = placement.box
     return Mosaic(((placement, (0, 0)),), size, (box.llx, box.lly), (box.urx, box.ury))
 

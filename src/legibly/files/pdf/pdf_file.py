@@ -15,16 +15,16 @@ from pikepdf import Name
 
 from legibly.errors import EncryptedError, InputError
 from legibly.files.document import Document, Picture, Scan, Unexamined
-from legibly.files.enlarging import showing
+from legibly.files.enlarging import with_new_pixels
 from legibly.files.formats import PDF, Format
-from legibly.files.image_file import scan_of
+from legibly.files.image_file import upright_on_white
 from legibly.files.limits import check_size
 from legibly.files.lines import Line, Phrase
 from legibly.files.pdf import c2pa, encoding, streams
-from legibly.files.pdf.content import content_of
+from legibly.files.pdf.content import CONTENT_ERRORS, content_of
 from legibly.files.pdf.mosaic import Mosaic
 from legibly.files.pdf.replacing import Replacements, replace_images
-from legibly.files.pdf.sorting import figures_in, scans_in
+from legibly.files.pdf.sorting import ScanRule, figures_in, scan_rules, scans_in
 from legibly.files.raster import Pixels, Raster, as_stored
 from legibly.files.signatures import CONTENT_SIGNATURE, warn_left_out
 
@@ -37,6 +37,8 @@ _TAIL = 2**16  # bytes at the end of the file, in which its end marker must lie
 
 
 class PdfFile(Document):
+    """Its pages have scans and figures: see `sorting.py`. Messages call the file `name`."""
+
     format = PDF
 
     def __init__(self, file: BinaryIO, name: object, password: str) -> None:
@@ -67,14 +69,14 @@ class PdfFile(Document):
         self._resources.close()
 
     def scans(self, index: int, scale: int = 1) -> list[Scan]:
-        mosaics = scans_in(self._content(index))
+        mosaics = scans_in(self._content(index), self._scan_rules)
         check_size(self.name, *(mosaic.size for mosaic in mosaics), scale=scale)
         return [self._decoded(index, mosaic, scale) for mosaic in mosaics]
 
     def figures(self, index: int, scale: int = 1) -> list[Scan]:
         figures: list[Scan] = []
         sizes: list[tuple[int, int]] = []
-        for mosaic in figures_in(self._content(index)):
+        for mosaic in figures_in(self._content(index), self._scan_rules):
             try:
                 check_size(self.name, *sizes, mosaic.size, scale=scale)
                 figures.append(self._decoded(index, mosaic, scale, is_figure=True))
@@ -90,7 +92,7 @@ class PdfFile(Document):
     def picture(self, index: int) -> Picture:
         return self._viewer.picture(index, self._content(index).matrix)
 
-    def own_text(self, index: int) -> list[Phrase]:
+    def digital_text(self, index: int) -> list[Phrase]:
         return self._viewer.text(index, self._content(index).matrix)
 
     def has_text_layer(self, index: int) -> bool:
@@ -98,6 +100,12 @@ class PdfFile(Document):
 
     def add_text_layer(self, index: int, lines: Sequence[Line]) -> None:
         self._text_layers[index] = lines
+
+    @cached_property
+    def _scan_rules(self) -> Sequence[ScanRule]:
+        with suppress(*CONTENT_ERRORS):  # a damaged first page must not fail the others
+            return scan_rules(self._content(0))
+        return scan_rules(None)
 
     @cached_property
     def _viewer(self) -> "PdfViewer":
@@ -112,7 +120,10 @@ class PdfFile(Document):
         if scale > 1 and any(map(streams.has_matte, images)):
             raise Unexamined("the scan's transparency is tied to its size")
         rasters = list(map(streams.decode_with_mask, images))
-        parts = [scan_of(raster, each.orientation) for raster, each in zip(rasters, placements, strict=True)]
+        parts = [
+            upright_on_white(raster, each.orientation)
+            for raster, each in zip(rasters, placements, strict=True)
+        ]
 
         def windows(n: int) -> list[tuple[slice, slice]]:
             """Each piece's part of the whole picture, if that is `n` times as large."""
@@ -129,7 +140,7 @@ class PdfFile(Document):
 
         def put_back(pixels: Pixels) -> None:
             new = [
-                Raster(showing(raster, as_stored(pixels[window], placement.orientation)).colour)
+                Raster(with_new_pixels(raster, as_stored(pixels[window], placement.orientation)).colour)
                 for placement, raster, window in zip(placements, rasters, windows(scale), strict=True)
             ]
             for image, raster, encoded in zip(

@@ -7,7 +7,7 @@ from copy import copy
 import pikepdf
 from pikepdf import Object
 
-from legibly.files.pdf.content import content_of
+from legibly.files.pdf.content import CONTENT_ERRORS, content_of
 from legibly.files.pdf.encoding import Encoded
 from legibly.files.pdf.mosaic import ImageId
 
@@ -23,9 +23,7 @@ def replace_images(pdf: pikepdf.Pdf, replacements: Replacements) -> None:
     # For each image and each page that shows it, the paths of resource names that lead to it.
     uses: dict[ImageId, dict[int, list[tuple[str, ...]]]] = defaultdict(lambda: defaultdict(list))
     for index, page in enumerate(pages if replacements else []):
-        with suppress(
-            pikepdf.PdfError, ValueError, TypeError, RecursionError
-        ):  # a damaged page shows nothing
+        with suppress(*CONTENT_ERRORS):  # a damaged page shows nothing
             for placement in content_of(page).placements:
                 uses[placement.image.objgen][index].append(placement.names)
 

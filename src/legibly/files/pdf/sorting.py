@@ -4,62 +4,80 @@ A scan stands for the page, and is treated as an image file is. A figure is any 
 chart or a pasted photo. It is changed only if the text finder sees blurred text in it.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from pikepdf import Object
 
 from legibly.files.document import Digital, Unexamined
-from legibly.files.page import ONE_BIT
+from legibly.files.image_page import ONE_BIT
 from legibly.files.pdf import streams
 from legibly.files.pdf.content import PageContent, Placement
 from legibly.files.pdf.mosaic import Mosaic, mosaics_of
 
 DIGITAL = "a digital page, on which no picture of blurred text was found"
 
-# A picture is a scan if it covers this share of the page, spans this much of its width or height, and
-# the page has no more visible characters and drawn shapes than this. A scan is fitted to its page and
-# may be stamped. A figure lies within the margins, and has a caption or a heading.
-_SCAN_RULES = ((0.5, 0.85, 500), (0.15, 0.85, 60), (0.15, 0, 12), (0.01, 0, 0))
+_FULL_PAGE = 500  # visible characters and shapes. A stamp or a heading has fewer
+
+
+class ScanRule(NamedTuple):
+    """A picture is a scan if it meets any of these rules."""
+
+    least_share: float  # of the page's area
+    least_span: float  # of the page's width or height, whichever is more
+    most_marks: int  # visible characters and shapes on the page
+
+
+# A scan is usually fitted to its page, and may be stamped.
+_FITTED = ScanRule(0.5, 0.85, _FULL_PAGE), ScanRule(0.15, 0.85, 60)
+# A receipt or a card may lie alone on a larger page. So may a figure of a digital report.
+_ALONE = ScanRule(0.15, 0, 12), ScanRule(0.01, 0, 0)
 _SMALLEST_FIGURE = 16  # pixels a side. Rules, bullets and gradients are smaller
 
 
-def scans_in(content: PageContent) -> list[Mosaic]:
+def scan_rules(first_page: PageContent | None) -> Sequence[ScanRule]:
+    """The rules for a PDF. If its first page is full of digital text, a scan must be fitted to its page."""
+    return _FITTED if first_page and first_page.marks > _FULL_PAGE else _FITTED + _ALONE
+
+
+def scans_in(content: PageContent, rules: Sequence[ScanRule]) -> list[Mosaic]:
     """The scans that can be restored. Raises `Unexamined` with the reason if there are none."""
     pictures, one_bit = _pictures_and_one_bit_layers(content)
-    scans = [mosaic for mosaic in pictures if _is_scan(content, mosaic)]
+    scans = [mosaic for mosaic in pictures if _is_scan(content, rules, mosaic)]
     if scans and _is_layered(content, scans, one_bit):
         raise Unexamined("a layered scan, whose text is a 1-bit mask")
     if scans:
         return scans
-    if _meets_scan_rules(content, _total_share(content, one_bit)):
+    if _meets(content, rules, _total_share(content, one_bit)):
         raise Unexamined(ONE_BIT)
-    if _meets_scan_rules(content, content.inline_share):
+    if _meets(content, rules, content.inline_share):
         raise Unexamined("its scan is written into the page's drawing commands")
     raise Digital(DIGITAL)
 
 
-def figures_in(content: PageContent) -> list[Mosaic]:
-    """The visible pictures that are not scans, and are large enough to hold a word."""
+def figures_in(content: PageContent, rules: Sequence[ScanRule]) -> list[Mosaic]:
+    """The visible pictures that `scans_in` does not give, if they are large enough to hold a word."""
     pictures, one_bit = _pictures_and_one_bit_layers(content)
-    if not _is_layered(content, [mosaic for mosaic in pictures if _is_scan(content, mosaic)], one_bit):
-        pictures = [mosaic for mosaic in pictures if not _is_scan(content, mosaic)]
+    scans = [mosaic for mosaic in pictures if _is_scan(content, rules, mosaic)]
+    is_layered = _is_layered(content, scans, one_bit)
     return [
         mosaic
         for mosaic in pictures
-        if min(mosaic.size) >= _SMALLEST_FIGURE
+        if (is_layered or not _is_scan(content, rules, mosaic))
+        and min(mosaic.size) >= _SMALLEST_FIGURE
         and any(min(each.clip.width, each.clip.height) > 0 for each in (mosaic, *mosaic.repeats))
         and not _is_background(mosaic, one_bit)
     ]
 
 
-def _is_scan(content: PageContent, mosaic: Mosaic) -> bool:
-    return _meets_scan_rules(content, content.share(mosaic.box), content.span(mosaic.box))
+def _is_scan(content: PageContent, rules: Sequence[ScanRule], mosaic: Mosaic) -> bool:
+    return _meets(content, rules, content.share(mosaic.box), content.span(mosaic.box))
 
 
-def _meets_scan_rules(content: PageContent, share: float, span: float = 1) -> bool:
+def _meets(content: PageContent, rules: Sequence[ScanRule], share: float, span: float = 1) -> bool:
     return any(
-        share >= least_share and span >= least_span and content.marks <= most_marks
-        for least_share, least_span, most_marks in _SCAN_RULES
+        share >= rule.least_share and span >= rule.least_span and content.marks <= rule.most_marks
+        for rule in rules
     )
 
 
@@ -81,6 +99,7 @@ def _has_one_bit_mask(image: Object) -> bool:
 
 
 def _is_layered(content: PageContent, scans: list[Mosaic], one_bit: list[Placement]) -> bool:
+    """Whether 1-bit images, which then hold the text, are over half as large as the scans."""
     return _total_share(content, one_bit) > _total_share(content, scans) / 2
 
 

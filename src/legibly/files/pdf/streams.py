@@ -1,4 +1,4 @@
-"""What an image stream holds, and its samples."""
+"""Describe and decode a PDF's image streams. pikepdf's `PdfImage` would cut 16-bit colour to 8 bits."""
 
 import io
 import math
@@ -12,27 +12,29 @@ from pikepdf import Name, Object
 from legibly.files import formats
 from legibly.files.document import Unexamined
 from legibly.files.limits import MAX_PIXELS
-from legibly.files.raster import Pixels, Raster, widened
+from legibly.files.raster import Pixels, Raster, to_full_range
 
-SPACES = {1: Name.DeviceGray, 3: Name.DeviceRGB, 4: Name.DeviceCMYK}
+SPACES = {1: Name.DeviceGray, 3: Name.DeviceRGB, 4: Name.DeviceCMYK}  # by their numbers of channels
 _CHANNELS = {str(name): count for count, name in SPACES.items()} | {"/CalGray": 1, "/CalRGB": 3}
 _CODECS = {"/DCTDecode": formats.JPEG, "/JPXDecode": formats.JP2}
 _BLOCK = 16  # the side of a JPEG's largest usual block, to which scanners round a picture's size
 
 
 def size(image: Object) -> tuple[int, int]:
+    """Width and height, in pixels."""
     return int(image.Width), int(image.Height)
 
 
 def sample_type(image: Object) -> tuple[int | None, bool]:
     """The number of channels, if the colour space is one we know, and whether they are 16-bit."""
-    space = _base_space(image)
+    space = _stated_space(image)
     family = _listed(space)[0] if space is not None else None
     channels = int(space[1].N) if space is not None and family == "/ICCBased" else _CHANNELS.get(str(family))
     return channels, image.get("/BitsPerComponent") == 16
 
 
 def is_one_bit(image: Object | None) -> bool:
+    """Whether it is an image or a mask of black and white alone."""
     return isinstance(image, pikepdf.Stream) and bool(
         image.get("/ImageMask") or image.get("/BitsPerComponent") == 1
     )
@@ -56,7 +58,7 @@ def is_inverted_jpeg2000(image: Object) -> bool:
 
 def base_space(image: Object, decoded: Raster) -> Object:
     """The colour space that the decoded samples are in."""
-    space = _base_space(image)
+    space = _stated_space(image)
     return SPACES[decoded.colour.shape[2]] if space is None else space
 
 
@@ -74,6 +76,7 @@ def decode(image: Object) -> Raster:
         else _decoded(image, codec)
     )
 
+    # /Decode gives the values that the lowest and the highest sample stand for, in each channel.
     top = 1 if palette is None else 2**bits - 1
     mapping = [float(value) for value in image.get("/Decode", [0, top])]
     if mapping != [0, top] * (len(mapping) // 2):
@@ -84,7 +87,7 @@ def decode(image: Object) -> Raster:
         return Raster(palette.reshape(-1, channels or 1).take(samples[..., 0], axis=0, mode="clip"))
     if samples.shape[2] not in ([channels] if channels else SPACES):
         raise Unexamined("the scan has other channels than its colour space")
-    return Raster(widened(samples, bits) if codec is None else samples)
+    return Raster(to_full_range(samples, bits) if codec is None else samples)
 
 
 def decode_with_mask(image: Object) -> Raster:
@@ -107,6 +110,7 @@ def decode_with_mask(image: Object) -> Raster:
 
 
 def _unpacked(image: Object, channels: int, bits: int) -> Pixels:
+    """H×W×C samples from a stream of plain samples, whose rows each start on a whole byte."""
     width, height = size(image)
     stride = -(-width * channels * bits // 8)
     data = image.read_bytes(pikepdf.StreamDecodeLevel.specialized)
@@ -119,11 +123,12 @@ def _unpacked(image: Object, channels: int, bits: int) -> Pixels:
 
 
 def _decoded(image: Object, format: formats.Format) -> Pixels:
-    *wrappers, _ = _listed(image.Filter)
+    """H×W×C samples from a JPEG or JPEG 2000 stream, which other filters may have encoded further."""
+    *outer_filters, _ = _listed(image.Filter)
     data, parameters = image.read_raw_bytes(), _listed(image.get("/DecodeParms"))
-    if wrappers:
+    if outer_filters:
         with pikepdf.new() as scratch:
-            stream = scratch.make_stream(data, Filter=wrappers)
+            stream = scratch.make_stream(data, Filter=outer_filters)
             if len(parameters) > 1:
                 stream.DecodeParms = Object.parse(pikepdf.Array(parameters[:-1]).unparse(resolved=True))
             data = stream.read_bytes(pikepdf.StreamDecodeLevel.specialized)
@@ -141,7 +146,7 @@ def _decoded(image: Object, format: formats.Format) -> Pixels:
         raise Unexamined("the scan is not of the size that the PDF states")
     raster = page.decode()
     samples = _fitted(np.atleast_3d(raster.samples()), *size(image))
-    return ~samples if raster.cmyk and format is formats.JPEG else samples
+    return ~samples if raster.cmyk and format is formats.JPEG else samples  # Pillow has inverted CMYK
 
 
 def _fitted(samples: Pixels, width: int, height: int) -> Pixels:
@@ -152,15 +157,18 @@ def _fitted(samples: Pixels, width: int, height: int) -> Pixels:
 
 
 def _listed(value: Object | None) -> list[Any]:
+    """PDF allows one value in place of an array."""
     return [] if value is None else list(value) if isinstance(value, pikepdf.Array) else [value]
 
 
-def _base_space(image: Object) -> Object | None:
+def _stated_space(image: Object) -> Object | None:
+    """The colour space, or for a palette image that of the palette."""
     space = image.get("/ColorSpace")
     return space[1] if space is not None and _listed(space)[0] == "/Indexed" else space
 
 
 def _palette(image: Object) -> Pixels | None:
+    """The colours of a palette image, one after another."""
     space = _listed(image.get("/ColorSpace"))
     if space[:1] != ["/Indexed"]:
         return None

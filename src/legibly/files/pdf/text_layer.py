@@ -1,4 +1,4 @@
-"""Invisible text over a PDF's pages."""
+"""Make a PDF searchable, with a layer of invisible text over its pages."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -25,8 +25,8 @@ def add_text_layers(
 ) -> None:
     """Lay lines over the pages with those indices.
 
-    They are in points from the top left of the page as it is shown, unless `sizes` gives its width and
-    height in their units.
+    Their corners are in points from the top left of the page as it is shown. For other units, `sizes`
+    gives each page's width and height in those.
     """
     font = LayerFont(pdf, " ".join(line.text for lines in texts.values() for line in lines) + " ")
     for index, lines in texts.items():
@@ -36,7 +36,7 @@ def add_text_layers(
         layer = ContentStreamBuilder().push().cm(content.matrix.inverse())
         name = page.add_resource(font.dictionary, Name.Font)
         for word in (word for line in lines for word in line.words):
-            matrix, size, length = _placed(np.array(word.corners) * stretch)
+            matrix, size, length = _text_geometry(np.array(word.corners) * stretch)
             layer.begin_text().set_text_rendering(_INVISIBLE).set_text_font(name, size).set_text_matrix(
                 matrix
             )
@@ -47,7 +47,7 @@ def add_text_layers(
         page.contents_add(b"\nQ\n" + layer.pop().build())
 
 
-def _placed(corners: Pixels) -> tuple[Matrix, float, float]:
+def _text_geometry(corners: Pixels) -> tuple[Matrix, float, float]:
     """A word's text matrix, font size and length, where y runs down.
 
     It is turned by whole quarters only, since poppler splits a sloping word into letters.

@@ -1,4 +1,4 @@
-"""A PDF page through PDFium: the text that it holds, and its look where it holds none."""
+"""Use PDFium, the engine of Chrome's viewer, to get a page's digital text or to draw it for OCR."""
 
 import math
 from collections.abc import Iterator
@@ -16,7 +16,7 @@ from legibly.files.raster import Pixels
 from legibly.files.render import LOCK
 
 _DPI, _MOST_PIXELS = 300, 25_000_000
-_HYPHEN = 2  # PDFium's code for one that ends a line
+_HYPHEN = 2  # PDFium's code for a hyphen at the end of a line
 
 
 class PdfViewer:
@@ -34,7 +34,7 @@ class PdfViewer:
         """The page's words, visible or not, but for those that are cropped away."""
         with LOCK, closing(self._pdf[index]) as page, closing(page.get_textpage()) as text:
             shown = matrix.transform(Rectangle(*page.get_bbox()))
-            words = [_word(text, characters, matrix) for characters in _split(text)]
+            words = [_word(text, characters, matrix) for characters in _characters_by_word(text)]
         phrases: list[list[Word]] = []
         for word in words:
             x, y = word.middle
@@ -56,7 +56,7 @@ class PdfViewer:
         return Picture(pixels, places=(Place((shown.llx, shown.lly), across, down),))
 
 
-def _split(text: pdfium.PdfTextPage) -> Iterator[dict[int, str]]:
+def _characters_by_word(text: pdfium.PdfTextPage) -> Iterator[dict[int, str]]:
     """Each word's characters, by their indices. PDFium has put in the spaces and line breaks."""
     word: dict[int, str] = {}
     for index in range(text.count_chars()):
@@ -78,7 +78,7 @@ def _word(text: pdfium.PdfTextPage, characters: dict[int, str], matrix: Matrix) 
     # Both turns are clockwise: the text's on the page, and the page's on the screen.
     angle = pdfium.raw.FPDFText_GetCharAngle(text, min(characters)) + math.atan2(matrix.b, matrix.a)
     quarters = round(angle / (math.pi / 2)) % 4
-    # Characters beyond 16 bits come as two halves.
+    # Characters beyond 16 bits come as surrogate pairs.
     whole = "".join(characters.values()).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     return Word(whole, corners[quarters:] + corners[:quarters])
 
