@@ -52,8 +52,20 @@ def restore_threads():
 @pytest.mark.skipif("+avx512f" not in target.FEATURES.split(","), reason="AVX2 is what the other tests use")
 def test_kernels_pass_as_compiled_for_avx2():
     tests = Path(__file__).parents[1]
-    files = tests / "blocks/test_against_pytorch.py", tests / "network/test_fast_paths.py"
-    python("-m", "pytest", "-q", "-k", "conv or fused or tiled", *map(str, files), LEGIBLY_CPU="haswell")
+    files = (
+        tests / "blocks/test_against_pytorch.py",
+        tests / "network/test_fast_paths.py",
+        tests / "network/test_quantized.py",
+    )
+    python(
+        "-m",
+        "pytest",
+        "-q",
+        "-k",
+        "conv or fused or tiled or test_quantized_results or overflow",
+        *map(str, files),
+        LEGIBLY_CPU="haswell",
+    )
 
 
 def test_kernels_compile_for_arm(monkeypatch):
@@ -61,7 +73,13 @@ def test_kernels_compile_for_arm(monkeypatch):
     llvm.initialize_all_targets()
     llvm.initialize_all_asmprinters()
     image = Image.spaced(1, 32, 32, 32)
-    arguments = image, Pointer(None), Output(image, leak=0.0), winograd_scheme(SAME, 32, 32, (1, 32, 32))
+    arguments = (
+        image,
+        Pointer(None),
+        Output(image, leak=0.0),
+        winograd_scheme(SAME, 32, 32, (1, 32, 32)),
+        None,
+    )
     machine = llvm.Target.from_triple("arm64-apple-darwin").create_target_machine("apple-m1")
     code = compiler.machine_code(compiler.trace(winograd.forward.__wrapped__, arguments, "forward"), machine)
     assert code.startswith(b"\xcf\xfa\xed\xfe\x0c\x00\x00\x01")  # Mach-O, for ARM64

@@ -24,7 +24,7 @@ from legibly.network import (
     unet,
 )
 from legibly.network.engine import tiled_runner
-from legibly.network.engine.inference_pass import Inference
+from legibly.network.engine.inference_pass import InferencePass
 from legibly.network.engine.plan import plan
 from legibly.network.engine.tiling import spans
 from legibly.network.geometry import total_stride
@@ -112,7 +112,7 @@ def test_fused_gradients_equal_plain_backpropagation(rng, network):
 @pytest.mark.parametrize("threads", [1, 3])
 def test_fused_rolling_rows_equal_whole_tensors(rng, make, threads):
     network, x = make(), rng.random((1, 202, 134, 1), np.float32)
-    inference = Inference(network, x.shape, threads, {})
+    inference = InferencePass(network, x.shape, threads, False, {})
     inference.input[...] = x
     inference.run()
     assert_close(inference.output, evaluate(network, x.astype(float)).output)

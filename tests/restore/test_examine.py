@@ -61,7 +61,7 @@ def test_progress_rises_to_one():
 
 
 def test_cancelling_stops_within_a_pass_or_two_of_the_network(monkeypatch):
-    model, passes = legibly.load(), []
+    model, passes = legibly.load(precision="fast"), []
     guided = model.guided
     monkeypatch.setattr(model, "guided", lambda *given: passes.append(1) or guided(*given))
     with pytest.raises(CancelledError):

@@ -3,7 +3,7 @@
 import functools
 
 from legibly.kernels.images import Window
-from legibly.kernels.target import LANES, padded, register_block
+from legibly.kernels.target import HAS_INT16_PRODUCTS, LANES, padded, register_block
 from legibly.kernels.winograd import PASSES, Scheme
 
 # Cycles for one vector at one point of a transform, fitted to timings.
@@ -17,29 +17,40 @@ def is_thin(channels: int, filters: int) -> bool:
 
 
 @functools.lru_cache(1024)
-def winograd_scheme(window: Window, channels: int, filters: int, size: tuple[int, int, int]) -> Scheme | None:
-    """The scheme for N×H×W outputs, or `None` if the direct method is quicker."""
-    tile = _tile(window.size)
-    if not tile or window.stride != (1, 1) or window.dilation != (1, 1) or min(channels, filters) < 8:
+def winograd_scheme(
+    window: Window, channels: int, filters: int, size: tuple[int, int, int], quantize: bool = False
+) -> Scheme | None:
+    """The scheme for N×H×W outputs, or `None` if the direct method is quicker.
+
+    If asked to `quantize`, it does so where the processor gains by it and the errors stay small: larger
+    windows than 3×3 need transforms that amplify them too much.
+    """
+    tile = _tile(window)
+    if not tile or min(channels, filters) < 8:
         return None
     count, height, width = size
     rows = register_block(filters)[0]
-    scheme = Scheme(window, tile, channels, filters, rows * PASSES)
+    quantized = quantize and HAS_INT16_PRODUCTS and max(window.size) <= 3
+    scheme = Scheme(window, tile, channels, filters, rows * PASSES, quantized)
     tiles = count * -(-height // tile[0]) * -(-width // tile[1])
     product = channels * padded(filters) / LANES / 2  # two multiply-adds a cycle
     direct = count * height * -(-width // rows) * rows * window.size[0] * window.size[1] * product
     transforms = tiles * (padded(channels) + padded(filters)) / LANES * _TILE_TRANSFORM
     winograd = scheme.points * (max(tiles, rows / 2) * product + transforms + 2 * product * _FILTER_TRANSFORM)
-    return scheme if winograd < direct else None
+    return scheme if quantized or winograd < direct else None
 
 
-def _tile(size: tuple[int, int]) -> tuple[int, int] | None:
+def _tile(window: Window) -> tuple[int, int] | None:
     """About four outputs a side. Larger tiles lose in transforms and cache what they save in products.
 
     Rounding errors stay near 1e-5 with up to 8×8 points, or 10 along a single axis.
     """
-    most = 10 if 1 in size else 8
-    if not 1 < max(size) < most:
+    size, most = window.size, 10 if 1 in window.size else 8
+    if window.dilation != (1, 1):
+        return None
+    if window.stride == (2, 2) and set(size) <= {3, 4}:
+        return 3, 3
+    if window.stride != (1, 1) or not 1 < max(size) < most:
         return None
     down, across = (1 if taps == 1 else min((taps + 4) // 2 * 2, most) - taps + 1 for taps in size)
     return down, across

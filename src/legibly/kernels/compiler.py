@@ -73,10 +73,10 @@ def _flatten(arguments: tuple[Any, ...], words: list[int], arrays: list[Any]) ->
         if type(argument) is Int:
             words.append(argument.value)
             argument = "Int"
-        elif type(argument) is Pointer:
+        elif isinstance(argument, Pointer):
             arrays.append((len(words), argument.value))
             words.append(0)
-            argument = "Pointer"
+            argument = type(argument).__name__
         elif isinstance(argument, tuple):
             argument = _flatten(argument, words, arrays)
         constants.append(argument)

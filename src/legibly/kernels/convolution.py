@@ -10,6 +10,7 @@ from legibly.kernels import direct, moves, winograd
 from legibly.kernels.choice import is_thin, winograd_scheme
 from legibly.kernels.images import Image, Output, Window
 from legibly.kernels.program import Call, aligned
+from legibly.kernels.target import LANES, register_block
 from legibly.kernels.values import Pointer
 
 Allocate = Callable[..., np.ndarray]  # takes a shape, like `aligned`
@@ -21,19 +22,32 @@ class Convolution(NamedTuple):
 
 
 def convolve(
-    x: Image, filters: np.ndarray, out: Output, window: Window, allocate: Allocate = aligned
+    x: Image,
+    filters: np.ndarray,
+    out: Output,
+    window: Window,
+    allocate: Allocate = aligned,
+    peak: np.ndarray | None = None,
 ) -> Convolution:
-    """out = x ⋆ filters. The size of `out` decides the padding below and to the right."""
+    """out = x ⋆ filters. The size of `out` decides the padding below and to the right.
+
+    Given a `peak`, an array of one float, it is quantized if it can be, and records there the largest
+    magnitude that it reads.
+    """
     height, width, channels, count = filters.shape
-    if scheme := winograd_scheme(window, channels, count, out.image.shape[:3]):
+    if scheme := winograd_scheme(window, channels, count, out.image.shape[:3], peak is not None):
         packed = Pointer(allocate(scheme.points * scheme.filter_slot))
-        pack = winograd.transform_filters(Pointer(filters), packed, scheme._replace(block=0))
+        arguments = Pointer(filters), packed, scheme._replace(block=0)
+        if scheme.quantized:
+            panels = -(-count // register_block(count)[1])
+            scratch = scheme.points * (channels + 1) * LANES
+            prepare = Call(winograd.quantize_filters(*arguments), panels, scratch=scratch)
+        else:
+            prepare = Call(winograd.transform_filters(*arguments), channels, 16)
         tiles, band = out.image.tiling(*scheme.tile)
-        scratch = (scheme.points + 1) * scheme.slot
-        apply = Call(
-            winograd.forward(x, packed, out, scheme), tiles, scheme.block // winograd.PASSES, scratch, band
-        )
-        return Convolution([Call(pack, channels, 16)], apply)
+        bound = winograd.forward(x, packed, out, scheme, Pointer(peak) if scheme.quantized else None)
+        scratch = (scheme.points + 1) * scheme.slot + scheme.block
+        return Convolution([prepare], Call(bound, tiles, scheme.block // winograd.PASSES, scratch, band))
     rows = out.image.images.value * out.image.height.value
     if is_thin(channels, count):
         transposed = allocate(height, width, count, channels)
@@ -42,11 +56,11 @@ def convolve(
     return Convolution([], Call(direct.forward(x, Pointer(filters), out, window), rows))
 
 
-def band_height(window: Window, channels: int, shape: tuple[int, ...], threads: int) -> int:
+def band_height(window: Window, channels: int, shape: tuple[int, ...], threads: int, quantize: bool) -> int:
     """The fewest rows of an N×H×W×K output that are worth a call. They are whole rows of tiles."""
     count, height, width, filters = shape
     pieces = 1 if threads == 1 else 4 * threads
-    if scheme := winograd_scheme(window, channels, filters, (count, height, width)):
+    if scheme := winograd_scheme(window, channels, filters, (count, height, width), quantize):
         across = -(-width // scheme.tile[1])
         return max(round(pieces * scheme.block / across), 1) * scheme.tile[0]
     return pieces * -(-128 // width)

@@ -4,16 +4,17 @@ from collections.abc import Iterator
 from typing import NamedTuple, Self
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from legibly.kernels.compiler import Work
 from legibly.kernels.control import loop, select, when
 from legibly.kernels.program import aligned
-from legibly.kernels.target import LANES, LINE
+from legibly.kernels.target import LANES, LINE_BYTES
 from legibly.kernels.values import Flag, Index, Int, Pointer, Vector, integer
 
 
 class Image(NamedTuple):
-    """A view of a float32 array whose channels are adjacent in memory."""
+    """A view of a float32 or float16 array whose channels are adjacent in memory."""
 
     data: Pointer
     images: Int
@@ -29,18 +30,28 @@ class Image(NamedTuple):
     def of(cls, array: np.ndarray, height: int | None = None) -> Self:
         """With a `height` above its own, `array` is a ring of 2ⁿ rows that holds the latest ones."""
         count, rows, width, channels = array.shape
-        image, row, pixel, _ = array.strides
+        image, row, pixel, _ = (stride // array.itemsize for stride in array.strides)
         rolls = height is not None and height > rows
-        sizes = count, height if rolls else rows, width, image // 4, row // 4, rows - 1 if rolls else -1
+        sizes = count, height if rolls else rows, width, image, row, rows - 1 if rolls else -1
         n, h, w, image_stride, row_stride, mask = map(Int, sizes)
-        pixel_stride = pixel // 4 if width > 1 else channels
-        return cls(Pointer(array), n, h, w, image_stride, row_stride, mask, pixel_stride, channels)
+        pixel_stride = pixel if width > 1 else channels
+        return cls(Pointer.to(array), n, h, w, image_stride, row_stride, mask, pixel_stride, channels)
 
     @classmethod
-    def spaced(cls, count: int, rows: int, width: int, channels: int, height: int | None = None) -> Self:
+    def spaced(
+        cls,
+        count: int,
+        rows: int,
+        width: int,
+        channels: int,
+        height: int | None = None,
+        *,
+        dtype: DTypeLike = np.float32,
+    ) -> Self:
         """A new image whose rows are an odd number of cache lines apart, so that they share no cache set."""
-        lines = -(-width * channels // LINE) | 1
-        memory = aligned(count, rows, lines * LINE)[:, :, : width * channels]
+        line = LINE_BYTES // np.dtype(dtype).itemsize
+        lines = -(-width * channels // line) | 1
+        memory = aligned(count, rows, lines * line, dtype=dtype)[:, :, : width * channels]
         return cls.of(memory.reshape(count, rows, width, channels), height)
 
     def split(self, sizes: list[int]) -> list[Self]:
@@ -79,7 +90,7 @@ class Image(NamedTuple):
         if inside:
             return self.pixel(n, y, x)
         exists = y.within(self.height) & x.within(self.width)
-        return select(exists, self.pixel(n, y, x), Pointer.zeros(self.channels))
+        return select(exists, self.pixel(n, y, x), self.data.zeros(self.channels))
 
     def holds(self, y: Int, x: Int, height: int, width: int) -> Flag:
         """Whether a rectangle lies wholly inside."""
@@ -110,7 +121,7 @@ class Output(NamedTuple):
             value = value.leaking(self.leak, gate)
         (self.image.pixel(n, y, x) + channel).store(value, count)
         if self.alarm is not None:
-            with when(value.is_spoilt()):
+            with when(value.any_not_finite()):
                 self.alarm.store(Vector.full(1), 1)
 
 

@@ -11,11 +11,12 @@ from typing import NamedTuple, NoReturn
 
 import numpy as np
 from llvmlite import ir
+from numpy.typing import DTypeLike
 
 from legibly.kernels.compiler import SIGNATURE, Bound, Work, kernel
 from legibly.kernels.control import Variable, repeat_while
 from legibly.kernels.pool import offer
-from legibly.kernels.target import LINE
+from legibly.kernels.target import LINE_BYTES
 from legibly.kernels.values import I64, POINTER, Int, Pointer, tracing
 
 # A piece of work is five words: code, arguments, first item, end item, and how many pieces precede it.
@@ -108,11 +109,11 @@ class Program:
         unfinished.clear()  # offers that wait behind a busy worker must not hold on to the arrays
 
 
-def aligned(*shape: int) -> np.ndarray:
-    """A float32 array, not yet filled, that starts on a cache line."""
+def aligned(*shape: int, dtype: DTypeLike = np.float32) -> np.ndarray:
+    """An array, not yet filled, that starts on a cache line."""
     size = math.prod(shape)
-    memory = np.empty(size + LINE, np.float32)
-    start = -_address(memory) // memory.itemsize % LINE
+    memory = np.empty(size + LINE_BYTES, dtype)
+    start = -_address(memory) % LINE_BYTES // memory.itemsize
     return memory[start : start + size].reshape(shape)
 
 

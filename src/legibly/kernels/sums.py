@@ -2,9 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
+from llvmlite import ir
+
 from legibly.kernels.control import Variable
-from legibly.kernels.target import LANES
-from legibly.kernels.values import Pointer, Vector
+from legibly.kernels.target import HAS_VNNI, LANES
+from legibly.kernels.values import I16, I32, VECTOR, Pointer, Vector, intrinsic, tracing
+
+_WORDS, _PAIRS = ir.VectorType(I32, LANES), ir.VectorType(I16, 2 * LANES)
 
 
 def vectors(columns: int) -> list[tuple[int, int]]:
@@ -13,11 +17,16 @@ def vectors(columns: int) -> list[tuple[int, int]]:
 
 
 class Sums:
-    """A rows × columns matrix, at first zero, to which outer products are added."""
+    """A rows × columns matrix, at first zero, to which outer products are added.
 
-    def __init__(self, rows: int, columns: int) -> None:
-        self._vectors = vectors(columns)
-        self._sums = [[Variable(Vector.full(0)) for _ in self._vectors] for _ in range(rows)]
+    If `quantized`, each 32 bits of an operand hold two 16-bit integers. Their two products are added
+    to a 32-bit integer sum.
+    """
+
+    def __init__(self, rows: int, columns: int, quantized: bool = False) -> None:
+        self._vectors, self._quantized = vectors(columns), quantized
+        zero = Vector(_WORDS(None)) if quantized else Vector.full(0)
+        self._sums = [[Variable(zero) for _ in self._vectors] for _ in range(rows)]
 
     def add_outer(self, left: Sequence[Pointer], right: Pointer) -> None:
         """sums[r, k] += left[r][0] * right[k]"""
@@ -25,9 +34,25 @@ class Sums:
         for row, pointer in zip(self._sums, left, strict=True):
             factor = pointer.broadcast()
             for total, vector in zip(row, loaded, strict=True):
-                total.set(total.get() + factor * vector)
+                if self._quantized:
+                    total.set(_add_pair_products(total.get(), factor, vector))
+                else:
+                    total.set(total.get() + factor * vector)
 
     def __iter__(self) -> Iterator[list[tuple[int, Vector, int]]]:
-        """Each row, as the first column, value and length of each of its vectors."""
+        """Each row, as the first column, value in floats and length of each of its vectors."""
         for row in self._sums:
-            yield [(k, total.get(), count) for total, (k, count) in zip(row, self._vectors, strict=True)]
+            totals = [total.get() for total in row]
+            if self._quantized:
+                totals = [Vector(tracing.builder.sitofp(total.value, VECTOR)) for total in totals]
+            yield [(k, total, count) for total, (k, count) in zip(totals, self._vectors, strict=True)]
+
+
+def _add_pair_products(total: Vector, a: Vector, b: Vector) -> Vector:
+    """total[i] + a[2i] b[2i] + a[2i + 1] b[2i + 1], where the bits of `a` and `b` are 16-bit integers."""
+    operands = [tracing.builder.bitcast(vector.value, _PAIRS) for vector in (a, b)]
+    if HAS_VNNI:
+        name = f"llvm.x86.avx512.vpdpwssd.{32 * LANES}"
+        return Vector(intrinsic(name, total.value, *operands, returns=_WORDS))
+    name = "llvm.x86.avx512.pmaddw.d.512" if LANES == 16 else "llvm.x86.avx2.pmadd.wd"
+    return Vector(tracing.builder.add(total.value, intrinsic(name, *operands, returns=_WORDS)))

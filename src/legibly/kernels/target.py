@@ -5,7 +5,7 @@ import os
 import llvmlite.binding as llvm
 
 # LEGIBLY_CPU=haswell compiles for AVX2 on a newer machine, for tests and benchmarks.
-_NAMED_FEATURES = {"haswell": "+avx2,+fma", "x86-64": "+sse2"}
+_NAMED_FEATURES = {"haswell": "+avx2,+f16c,+fma", "x86-64": "+sse2"}
 _named = os.environ.get("LEGIBLY_CPU")
 
 TRIPLE: str = llvm.get_process_triple()
@@ -16,7 +16,13 @@ IS_X86 = TRIPLE.startswith("x86_64")
 _features = FEATURES.split(",")
 LANES = 16 if "+avx512f" in _features else 8 if "+avx2" in _features else 4
 REGISTERS = 16 if IS_X86 and LANES < 16 else 32
-LINE = 16  # floats in a line of the cache
+LINE_BYTES = 64  # in a cache line
+LINE = LINE_BYTES // 4  # floats in one
+
+# Whether one instruction multiplies pairs of 16-bit integers, twice as many as it would floats. On ARM
+# none does, so quantizing would lose accuracy and gain nothing.
+HAS_INT16_PRODUCTS = {"+avx2", "+f16c"} <= set(_features) and (LANES == 8 or "+avx512bw" in _features)
+HAS_VNNI = ("+avx512vnni" if LANES == 16 else "+avxvnni") in _features  # that instruction also accumulates
 
 
 def whole_lines(floats: int) -> int:

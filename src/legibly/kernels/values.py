@@ -8,13 +8,15 @@ compiling. So a Python list of vectors is a block of registers, and a loop over 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, ClassVar, Self
 
+import numpy as np
 from llvmlite import ir
 
 from legibly.kernels.target import LANES
 
-I32, I64, FLOAT, POINTER = ir.IntType(32), ir.IntType(64), ir.FloatType(), ir.PointerType()
+I16, I32, I64 = ir.IntType(16), ir.IntType(32), ir.IntType(64)
+HALF, FLOAT, POINTER = ir.HalfType(), ir.FloatType(), ir.PointerType()
 VECTOR = ir.VectorType(FLOAT, LANES)
 _FUSE = ["contract"]  # lets a product and a sum become one instruction
 
@@ -89,6 +91,12 @@ class Vector(Value):
     def full(number: float) -> Vector:
         return Vector(VECTOR([float(number)] * LANES))
 
+    @staticmethod
+    def splat(scalar: ir.Value) -> Vector:
+        """A float that is known only when the kernel runs, in every lane."""
+        first = Vector(tracing.builder.insert_element(VECTOR(None), scalar, I32(0)))
+        return first.shuffle(first, [0] * LANES)
+
     def __add__(self, other: Vector) -> Vector:
         return Vector(tracing.builder.fadd(self.value, other.value, flags=_FUSE))
 
@@ -99,6 +107,17 @@ class Vector(Value):
         factor = other if isinstance(other, Vector) else Vector.full(other)
         return Vector(tracing.builder.fmul(self.value, factor.value, flags=_FUSE))
 
+    def __truediv__(self, other: Vector) -> Vector:
+        return Vector(tracing.builder.fdiv(self.value, other.value))
+
+    def __abs__(self) -> Vector:
+        return Vector(intrinsic("llvm.fabs", self.value, returns=VECTOR))
+
+    def maximum(self, other: Vector) -> Vector:
+        """The larger in each lane, or `other` where either is NaN."""
+        is_larger = tracing.builder.fcmp_ordered(">", self.value, other.value)
+        return Vector(tracing.builder.select(is_larger, self.value, other.value))
+
     def leaking(self, leak: float, gate: Vector) -> Vector:
         """`self`, times `leak` in the lanes where `gate` is not positive. NaN passes."""
         zero = Vector.full(0)
@@ -106,7 +125,7 @@ class Vector(Value):
         lowered = self * leak if leak else zero
         return Vector(tracing.builder.select(closed.value, lowered.value, self.value))
 
-    def is_spoilt(self) -> Flag:
+    def any_not_finite(self) -> Flag:
         """Whether any lane is NaN or infinite."""
         builder = tracing.builder
         difference = builder.fsub(self.value, self.value)
@@ -122,34 +141,48 @@ class Vector(Value):
 class Pointer(Value):
     """The address of a float32."""
 
+    element: ClassVar[ir.Type] = FLOAT
+    itemsize: ClassVar[int] = 4
+
     @staticmethod
-    def zeros(count: int) -> Pointer:
+    def to(array: np.ndarray) -> Pointer:
+        """The kind of pointer that suits a float32 or float16 array."""
+        return HalfPointer(array) if array.itemsize == 2 else Pointer(array)
+
+    @classmethod
+    def zeros(cls, count: int) -> Self:
+        """The address of `count` zeros, to read from."""
         module, name = tracing.builder.module, f"zeros{count}"
         if name not in module.globals:
             zeros = ir.GlobalVariable(module, ir.ArrayType(FLOAT, count), name)
             zeros.initializer, zeros.linkage, zeros.align = zeros.value_type(None), "internal", 64
             zeros.type = POINTER
-        return Pointer(module.globals[name])
+        return cls(module.globals[name])
 
-    def __add__(self, offset: Index) -> Pointer:
-        return Pointer(tracing.builder.gep(self.value, [integer(offset).value], source_etype=FLOAT))
+    def __add__(self, offset: Index) -> Self:
+        return type(self)(tracing.builder.gep(self.value, [integer(offset).value], source_etype=self.element))
+
+    def load_as(self, element: ir.Type, count: int, lanes: int = LANES) -> Vector:
+        """The bits of the next `count` elements, taken for another type, and zeros in the other lanes."""
+        kind = ir.VectorType(element, count)
+        loaded = Vector(tracing.builder.load(self.value, typ=kind, align=self.itemsize))
+        if count == lanes:
+            return loaded
+        return loaded.shuffle(Vector(kind(None)), [min(lane, count) for lane in range(lanes)])
 
     def load(self, count: int = LANES) -> Vector:
         """The next `count` floats, and zeros in the other lanes."""
-        kind = ir.VectorType(FLOAT, count)
-        loaded = Vector(tracing.builder.load(self.value, typ=kind, align=4))
-        if count == LANES:
-            return loaded
-        return loaded.shuffle(Vector(kind(None)), [min(lane, count) for lane in range(LANES)])
+        return self.load_as(FLOAT, count)
 
     def broadcast(self) -> Vector:
         """One float, in every lane."""
-        loaded = Vector(tracing.builder.load(self.value, typ=ir.VectorType(FLOAT, 1), align=4))
+        loaded = self.load(1)
         return loaded.shuffle(loaded, [0] * LANES)
 
     def store(self, vector: Vector, count: int = LANES) -> None:
+        """Write the first `count` lanes."""
         kept = vector if count == LANES else vector.shuffle(vector, range(count))
-        tracing.builder.store(kept.value, self.value, align=4)
+        tracing.builder.store(kept.value, self.value, align=self.itemsize)
 
     def accumulate(self, vector: Vector, count: int = LANES) -> None:
         self.store(self.load(count) + vector, count)
@@ -159,8 +192,20 @@ class Pointer(Value):
         intrinsic("llvm.prefetch.p0", self.value, I32(0), I32(2), I32(1))
 
 
-def intrinsic(name: str, *arguments: ir.Value) -> None:
-    """Call one of LLVM's own functions that returns nothing."""
+class HalfPointer(Pointer):
+    """The address of a float16. Vectors are float32, and are converted when loaded and stored."""
+
+    element, itemsize = HALF, 2
+
+    def load(self, count: int = LANES) -> Vector:
+        return Vector(tracing.builder.fpext(self.load_as(HALF, count).value, VECTOR))
+
+    def store(self, vector: Vector, count: int = LANES) -> None:
+        super().store(Vector(tracing.builder.fptrunc(vector.value, ir.VectorType(HALF, LANES))), count)
+
+
+def intrinsic(name: str, *arguments: ir.Value, returns: ir.Type | None = None) -> ir.Value:
+    """Call one of LLVM's own functions. LLVM completes the name of one that serves several types."""
     module = tracing.builder.module
-    kind = ir.FunctionType(ir.VoidType(), [argument.type for argument in arguments])
-    tracing.builder.call(module.globals.get(name) or ir.Function(module, kind, name), arguments)
+    kind = ir.FunctionType(returns or ir.VoidType(), [argument.type for argument in arguments])
+    return tracing.builder.call(module.globals.get(name) or ir.Function(module, kind, name), arguments)

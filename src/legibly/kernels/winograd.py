@@ -1,7 +1,9 @@
-"""Convolution of stride 1 by Winograd's method, a block of tiles at a time.
+"""Convolution by Winograd's method, a block of tiles at a time.
 
 Transformed, a block is one small matrix (tiles × channels) for each point of the transform, and the
 convolution is one matrix product for each point. Vectors run along the channels throughout.
+
+The operands of those products are float32, or 16-bit integers (see `quantization`). All else is the same.
 """
 
 import functools
@@ -10,12 +12,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from legibly.kernels import quantization
 from legibly.kernels.compiler import Work, kernel
 from legibly.kernels.control import blocks, cases, loop, minimum, strides, when
 from legibly.kernels.images import Image, Output, Window
-from legibly.kernels.sums import Sums
+from legibly.kernels.sums import Sums, vectors
 from legibly.kernels.target import LANES, LINE, padded, register_block
-from legibly.kernels.transforms import collect, matrices, on_both_axes, spread
+from legibly.kernels.transforms import matrices, on_both_axes, transform, transform_back
 from legibly.kernels.values import Flag, Int, Pointer, Vector
 
 # Every closure here is called before the loop that made it moves on.
@@ -32,28 +35,48 @@ class Scheme(NamedTuple):
     tile: tuple[int, int]  # output rows and columns
     channels: int
     filters: int
-    block: int  # tiles
+    block: int  # tiles that are transformed and multiplied together
+    quantized: bool = False
 
     @property
     def points(self) -> int:
-        height, width = self.window.span(self.tile)
-        return height * width
+        """Products for one tile, channel and filter."""
+        down, across = self.axes("inputs")
+        return len(down) * len(across)
+
+    @property
+    def depth(self) -> int:
+        """Steps in each sum of products: one for each channel, or for each pair of quantized ones."""
+        return -(-self.channels // 2) if self.quantized else self.channels
+
+    @property
+    def input_pitch(self) -> int:
+        """Floats from one tile's transformed channels to the next tile's."""
+        return padded(self.channels) // (2 if self.quantized else 1)
 
     @property
     def slot(self) -> int:
         """Floats from one point's matrix to the next. The extra line keeps them in different cache sets."""
-        return self.block * padded(max(self.channels, self.filters)) + LINE
+        return self.block * max(self.input_pitch, padded(self.filters)) + LINE
 
     @property
     def filter_slot(self) -> int:
-        return self.channels * padded(self.filters) + LINE
+        """The same for the filters. If they are quantized, a last row says what a unit of each is worth."""
+        return (self.depth + self.quantized) * padded(self.filters) + LINE
 
     def point(self, i: int, j: int) -> int:
-        return i * self.window.span(self.tile)[1] + j
+        return i * len(self.axes("inputs")[1]) + j
 
     def axes(self, matrix: str) -> tuple[np.ndarray, np.ndarray]:
-        down, across = (matrices(m, r) for m, r in zip(self.tile, self.window.size, strict=True))
+        """One of the `Matrices`, by name: for the columns of a tile, and for its rows."""
+        sizes = zip(self.tile, self.window.size, self.window.stride, strict=True)
+        down, across = (matrices(*size, self.quantized) for size in sizes)
         return getattr(down, matrix), getattr(across, matrix)
+
+    def input_scale(self, i: int, j: int) -> float:
+        """What takes a point of the transform to the quantized limit, at worst, if no input exceeds 1."""
+        down, across = self.axes("inputs")
+        return quantization.input_limit(self.channels) / float(abs(down[i]).sum() * abs(across[j]).sum())
 
     def tap(self, filters: Pointer, i: int, j: int, c: Int) -> Pointer:
         """filters[i, j, c]"""
@@ -68,7 +91,7 @@ def transform_filters(work: Work, filters: Pointer, packed: Pointer, scheme: Sch
             for k, count in blocks(width, LANES):
                 target = packed + (panel * scheme.channels + c * padded(width) + k)
                 on_both_axes(
-                    spread,
+                    transform,
                     *scheme.axes("filters"),
                     lambda i, j: (scheme.tap(filters, i, j, c) + (panel + k)).load(count),
                     lambda i, j, value: (target + scheme.point(i, j) * scheme.filter_slot).store(value),
@@ -76,14 +99,46 @@ def transform_filters(work: Work, filters: Pointer, packed: Pointer, scheme: Sch
 
 
 @kernel
-def forward(work: Work, x: Image, packed: Pointer, out: Output, scheme: Scheme) -> None:
-    """out = x ⋆ filters. Items are tiles, and scratch holds `points + 1` slots."""
+def quantize_filters(work: Work, filters: Pointer, packed: Pointer, scheme: Scheme) -> None:
+    """`transform_filters` for a quantized scheme. Items are panels of filters.
+
+    Scratch holds one vector of filters: for each point, all its channels and a vector of zeros.
+    """
+    columns, pitch = register_block(scheme.filters)[1], (scheme.channels + 1) * LANES
+    for panel, width in blocks(scheme.filters, columns):
+        with when((panel // columns - work.start).within(work.stop - work.start)):
+            for k, count in blocks(width, LANES):
+                for c in loop(scheme.channels):
+                    on_both_axes(
+                        transform,
+                        *scheme.axes("filters"),
+                        lambda i, j: (scheme.tap(filters, i, j, c) + (panel + k)).load(count),
+                        lambda i, j, value: (work.scratch + c * LANES + scheme.point(i, j) * pitch).store(
+                            value * (1 / scheme.input_scale(i, j))
+                        ),
+                    )
+                for point in loop(scheme.points):
+                    source, slot = work.scratch + point * pitch, packed + point * scheme.filter_slot
+                    (source + scheme.channels * LANES).store(Vector.full(0))
+                    target = slot + (panel * scheme.depth + k)
+                    unit = quantization.quantize_filters(source, target, padded(width), scheme.channels)
+                    (slot + (panel + k + scheme.depth * padded(scheme.filters))).store(unit)
+
+
+@kernel
+def forward(work: Work, x: Image, packed: Pointer, out: Output, scheme: Scheme, peak: Pointer | None) -> None:
+    """out = x ⋆ filters. Items are tiles. Scratch holds `points + 1` slots, then a float for each tile.
+
+    A quantized scheme raises `peak` to the largest magnitude that it reads.
+    """
+    magnitudes = work.scratch + (scheme.points + 1) * scheme.slot
     for first in loop(work.stop, start=work.start, step=scheme.block):
         tiles = minimum(work.stop - first, scheme.block)
         for t in loop(tiles):
             n, row, column = out.image.locate(first + t, *scheme.tile)
-            target = work.scratch + (t * padded(scheme.channels) + scheme.slot)
-            _transform_tile(x, n, *scheme.window.corner(row, column), "inputs", target, scheme)
+            target = work.scratch + (t * scheme.input_pitch + scheme.slot)
+            corner = scheme.window.corner(row, column)
+            _transform_tile(x, n, *corner, "inputs", target, scheme, peak, magnitudes + t)
         for point in loop(scheme.points):
             # A product overwrites the inputs of the point before, which are done with and still in cache.
             products = work.scratch + point * scheme.slot
@@ -92,7 +147,8 @@ def forward(work: Work, x: Image, packed: Pointer, out: Output, scheme: Scheme) 
             _multiply(products + scheme.slot, weights, products, tiles, upcoming, scheme)
         for t in loop(tiles):
             source = work.scratch + t * padded(scheme.filters)
-            _finish_tile(source, out, *out.image.locate(first + t, *scheme.tile), scheme)
+            scale = (magnitudes + t).broadcast() if scheme.quantized else None
+            _finish_tile(source, scale, out, *out.image.locate(first + t, *scheme.tile), scheme)
 
 
 @kernel
@@ -113,31 +169,57 @@ def filter_gradient(work: Work, x: Image, dy: Image, gradient: Pointer, scheme: 
         for k, count in blocks(scheme.filters, LANES):
             source = totals + (c * padded(scheme.filters) + k)
             on_both_axes(
-                collect,
+                transform_back,
                 *scheme.axes("filters"),
                 lambda i, j: (source + scheme.point(i, j) * scheme.filter_slot).load(),
                 lambda i, j, value: (scheme.tap(gradient, i, j, c) + k).accumulate(value, count),
             )
 
 
-def _transform_tile(x: Image, n: Int, top: Int, left: Int, matrix: str, out: Pointer, scheme: Scheme) -> None:
+def _transform_tile(
+    x: Image,
+    n: Int,
+    top: Int,
+    left: Int,
+    matrix: str,
+    out: Pointer,
+    scheme: Scheme,
+    peak: Pointer | None = None,
+    magnitude: Pointer | None = None,
+) -> None:
+    """Write a tile's transform, a point to each slot from `out` on.
+
+    With a `peak` it is quantized, relative to the tile's largest value, which is written to `magnitude`.
+    """
     down, across = scheme.axes(matrix)
-    for inside in cases(x.holds(top, left, down.shape[1], across.shape[1])):
+    height, width = down.shape[1], across.shape[1]
+    for inside in cases(x.holds(top, left, height, width)):
+        pixels = {(i, j): x.padded_pixel(n, top + i, left + j, inside) for i, j in np.ndindex(height, width)}
+        if peak is not None and magnitude is not None:
+            largest = quantization.tile_magnitude(list(pixels.values()), x.channels, peak)
+            magnitude.store(largest, 1)
+            scale = Vector.full(1) / largest
         for c, count in blocks(x.channels, LANES):
-            on_both_axes(
-                spread,
-                down,
-                across,
-                lambda i, j: (x.padded_pixel(n, top + i, left + j, inside) + c).load(count),
-                lambda i, j, value: (out + c + scheme.point(i, j) * scheme.slot).store(value),
-            )
+
+            def store(i: int, j: int, value: Vector) -> None:
+                slot = out + scheme.point(i, j) * scheme.slot
+                if peak is None:
+                    (slot + c).store(value)
+                else:
+                    quantization.store_rounded(slot, c, value * (scale * scheme.input_scale(i, j)))
+
+            on_both_axes(transform, down, across, lambda i, j: (pixels[i, j] + c).load(count), store)
 
 
-def _finish_tile(products: Pointer, out: Output, n: Int, top: Int, left: Int, scheme: Scheme) -> None:
+def _finish_tile(
+    products: Pointer, scale: Vector | None, out: Output, n: Int, top: Int, left: Int, scheme: Scheme
+) -> None:
+    """Transform a tile's products back, multiply them by any `scale`, and store them."""
     for inside in cases(out.image.holds(top, left, *scheme.tile)):
         for k, count in blocks(scheme.filters, LANES):
 
             def store(i: int, j: int, value: Vector) -> None:
+                value = value if scale is None else value * scale
                 if inside:
                     out.store(n, top + i, left + j, k, value, count)
                 else:
@@ -145,7 +227,7 @@ def _finish_tile(products: Pointer, out: Output, n: Int, top: Int, left: Int, sc
                         out.store(n, top + i, left + j, k, value, count)
 
             on_both_axes(
-                collect,
+                transform_back,
                 *scheme.axes("outputs"),
                 lambda i, j: (products + k + scheme.point(i, j) * scheme.slot).load(),
                 store,
@@ -161,22 +243,26 @@ def _multiply(
     panel, and a row of pixels that a transform will soon need.
     """
     rows, columns = register_block(scheme.filters)
-    depth, pitch = padded(scheme.channels), padded(scheme.filters)
+    pitch = padded(scheme.filters)
     for panel, width in blocks(pitch, columns):
-        weights = packed + panel * scheme.channels
+        weights = packed + panel * scheme.depth
         for t, height in strides(tiles, rows):
-            share = scheme.channels * width // PASSES
+            share = scheme.depth * width // PASSES
             streams = [(weights + (t // rows + PASSES) * share, share), *upcoming(t // rows)]
-            sums = Sums(height, width)
-            for c in loop(scheme.channels):
+            sums = Sums(height, width, scheme.quantized)
+            first_row = inputs + t * scheme.input_pitch
+            for c in loop(scheme.depth):
                 for start, length in streams:
-                    (start + c * -(-length // scheme.channels)).prefetch()
+                    (start + c * -(-length // scheme.depth)).prefetch()
                 sums.add_outer(
-                    [inputs + t * depth + c + r * depth for r in range(height)], weights + c * width
+                    [first_row + c + r * scheme.input_pitch for r in range(height)], weights + c * width
                 )
+            if scheme.quantized:
+                units = {k: (packed + (panel + scheme.depth * pitch + k)).load() for k, _ in vectors(width)}
             for r, row in enumerate(sums):
                 for k, value, _ in row:
-                    (products + (t * pitch + panel) + (r * pitch + k)).store(value)
+                    target = products + (t * pitch + panel) + (r * pitch + k)
+                    target.store(value * units[k] if scheme.quantized else value)
 
 
 def _upcoming(
@@ -185,19 +271,27 @@ def _upcoming(
     """What to prefetch in one pass over a point: a row of this block's output and of the next one's input."""
     if 1 in scheme.tile:
         return []
-    rows = scheme.block * scheme.tile[0]
-    row = first * scheme.tile[0] + minimum(point * PASSES + turn, rows - 1)
-    own = _tile_row([out.image, out.addend, out.gate], out.image, row, 0, scheme)
-    return own + _tile_row([x], out.image, row + rows, 1, scheme)
+    index, own = point * PASSES + turn, [out.image, out.addend, out.gate]
+    stride, below = scheme.window.stride[0], scheme.window.size[0] - 1 - scheme.window.offset[0]
+    return [
+        *_tile_row(own, out.image, first, index, 1, 0, scheme),
+        *_tile_row([x], out.image, first + scheme.block, index, stride, below + 1 - stride, scheme),
+    ]
 
 
 def _tile_row(
-    images: list[Image | None], grid: Image, index: Int, shift: int, scheme: Scheme
+    images: list[Image | None], grid: Image, first: Int, index: Int, scale: int, shift: int, scheme: Scheme
 ) -> list[tuple[Pointer, int]]:
-    """Where a row of a tile starts in each image, and its length. `index` counts rows, tile by tile."""
-    n, top, left = grid.locate(index // scheme.tile[0], *scheme.tile)
-    y = top + index % scheme.tile[0] + shift
-    return [(image.pixel(n, y, left), scheme.tile[1] * image.pixel_stride) for image in images if image]
+    """Where a row of a tile starts in each image, and its length.
+
+    `index` counts rows, tile by tile from the tile `first` of `grid`. The images are `scale` times as
+    large as `grid`, and the row is taken `shift` rows lower.
+    """
+    height, width = (side * scale for side in scheme.tile)
+    index = minimum(index, scheme.block * height - 1)
+    n, top, left = grid.locate(first + index // height, *scheme.tile)
+    y = top * scale + index % height + shift
+    return [(image.pixel(n, y, left * scale), width * image.pixel_stride) for image in images if image]
 
 
 def _correlate(

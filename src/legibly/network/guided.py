@@ -39,13 +39,19 @@ class GuidedModel(Model):
         self.channels, self._load_quick = 1, load_quick
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return GuidedModel, (self.network, self.preprocessing, self._load_quick)
+        return (
+            GuidedModel,
+            (self.network, self.preprocessing, self._load_quick),
+            {"precision": self.precision},
+        )
 
     @functools.cached_property
     def quick(self) -> "GuidedModel | None":
         """A lighter model for easy work, read on first use. It is neither saved nor in `digest`."""
         model = self._load_quick and self._load_quick()
-        return model if isinstance(model, GuidedModel) else None
+        if not isinstance(model, GuidedModel):
+            return None
+        return model.fast if self.precision == "fast" else model
 
     def guided(self, images: Array, guides: Array | None = None) -> tuple[Array, Array]:
         """From N×H×W images and N×H×W×2 guides, or none, the N×H×W sharp images and their doubt."""

@@ -1,5 +1,6 @@
 """A trained network together with all that must be done to pixels before and after it."""
 
+import copy
 import functools
 import hashlib
 import json
@@ -18,6 +19,7 @@ from legibly.network.geometry import input_channels
 from legibly.network.graph import Network
 
 Prediction = Literal["image", "residual", "noise"]
+Precision = Literal["float32", "fast"]
 Tensor = TypeVar("Tensor", bound=Any)  # a NumPy array or a PyTorch tensor
 _RESERVED_NAMES = {
     "conv",
@@ -84,6 +86,7 @@ class Model:
     """
 
     restores = False  # as a model file records it: True for a `GuidedModel`
+    precision: Precision = "float32"
 
     def __init__(self, network: Network, preprocessing: Preprocessing | None = None) -> None:
         self.network = network.without_loss().copy()
@@ -91,10 +94,25 @@ class Model:
         for array in self.network.weights.values():
             array.flags.writeable = False
         self.channels = input_channels(self.network)
-        self._runner = Runner(self.network)
+
+    @functools.cached_property
+    def _runner(self) -> Runner:
+        return Runner(self.network, quantize=self.precision == "fast")
+
+    @property
+    def fast(self) -> Self:
+        """The same model at `precision="fast"`: see `legibly.load`."""
+        return self if self.precision == "fast" else self._fast_copy
+
+    @functools.cached_property
+    def _fast_copy(self) -> Self:
+        model = copy.copy(self)
+        model.precision = "fast"
+        return model
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Model, (self.network, self.preprocessing)  # a copy compiles passes of its own
+        # A copy compiles passes of its own.
+        return Model, (self.network, self.preprocessing), {"precision": self.precision}
 
     def with_network(self, network: Network) -> Self:
         """A model of the same kind and preprocessing, with other layers or weights."""
@@ -124,6 +142,13 @@ class Model:
         for array in self.network.weights.values():
             digest.update(array.data)
         return digest.hexdigest()
+
+    @property
+    def result_digest(self) -> str:
+        """`digest`, changed where `precision` changes the results. Resumed jobs compare this."""
+        if not self._runner.quantizes:
+            return self.digest
+        return hashlib.sha256(f"{self.digest} int16".encode()).hexdigest()
 
 
 def describe_as_json(model: Model) -> str:

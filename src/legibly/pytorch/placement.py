@@ -8,7 +8,7 @@ import torch
 
 from legibly.arrays import Array, Shape
 from legibly.network import Model, Network
-from legibly.network.engine.tiled_runner import Layout, Runner
+from legibly.network.engine.tiled_runner import Runner, TileGrid
 from legibly.network.engine.tiling import spans
 from legibly.pytorch.devices import find_device, run_twin
 from legibly.pytorch.functional import Twin
@@ -23,6 +23,7 @@ def on_device(model: Model, name: str) -> Model:
         return model
     placed = model.with_network(model.network)  # without `quick`, which a GPU runs no faster
     placed._runner = TwinRunner(model.network, device)
+    placed.precision = "fast"  # so that `placed.fast` is this model, not a copy on the CPU
     return placed
 
 
@@ -34,9 +35,9 @@ class TwinRunner(Runner):
         self._device, self._twin = device, Twin(network)
         self._weights = {name: torch.tensor(array, device=device) for name, array in network.weights.items()}
 
-    def _layout(self, shape: Shape, halo: int) -> Layout:
+    def _grid(self, shape: Shape, halo: int) -> TileGrid:
         rows, columns = (spans(side, -(-side // TILE), halo, self.stride) for side in shape[1:3])
-        return Layout(max(TILE**2 // (shape[1] * shape[2]), 1), rows, columns, together=True)
+        return TileGrid(max(TILE**2 // (shape[1] * shape[2]), 1), rows, columns, together=True)
 
     @contextmanager
     def _running(self, x: Array, shape: Shape, threads: int) -> Iterator[Array]:

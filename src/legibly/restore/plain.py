@@ -27,7 +27,7 @@ class PlainRestorer:
 
     @property
     def digest(self) -> str:
-        return self.model.digest
+        return self.model.result_digest
 
     def text_map(self, image: Array, progress: Progress, pixel_aspect: float) -> None:
         return None

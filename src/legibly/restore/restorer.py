@@ -36,12 +36,12 @@ class Restorer:
     scale = 1
 
     def __init__(self, model: GuidedModel) -> None:
-        self.model, self.quick, self.finder = model, model.quick, _load_once(FINDER)
+        self.model, self.quick, self.finder = model.fast, model.fast.quick, _load_once(FINDER).fast
 
     @cached_property
     def digest(self) -> str:
         """The SHA-256 of every network that shapes a result, in hexadecimal."""
-        digests = (each.digest for each in (self.model, self.quick, self.finder) if each)
+        digests = (each.result_digest for each in (self.model, self.quick, self.finder) if each)
         return hashlib.sha256(" ".join(digests).encode()).hexdigest()
 
     def restore(self, image: Array, settings: Settings, progress: Progress, pixel_aspect: float) -> Result:

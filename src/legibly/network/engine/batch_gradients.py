@@ -13,7 +13,7 @@ from legibly.kernels.target import whole_lines
 from legibly.network.engine.layer_by_layer import evaluate
 from legibly.network.engine.plan import has_kernels
 from legibly.network.engine.tiled_runner import images_at_once
-from legibly.network.engine.training_pass import Passes
+from legibly.network.engine.training_pass import TrainingPass
 from legibly.network.graph import Network
 from legibly.network.layers import LABEL
 
@@ -94,13 +94,13 @@ class _Worker:
         self._parts = {
             name: self.memory[start : start + sizes[name]] for name, start in zip(sizes, starts, strict=False)
         }
-        self._passes: dict[Shape, Passes] = {}
+        self._passes: dict[Shape, TrainingPass] = {}
         self.gradients: dict[str, Array] = {}
 
-    def passes(self, shape: Shape) -> Passes:
+    def passes(self, shape: Shape) -> TrainingPass:
         if shape not in self._passes:
             if len(self._passes) > 2:
                 del self._passes[next(iter(self._passes))]
-            self._passes[shape] = Passes(self._network, shape, self._parts)
+            self._passes[shape] = TrainingPass(self._network, shape, self._parts)
             self.gradients = self._passes[shape].gradients
         return self._passes[shape]

@@ -9,7 +9,7 @@ from legibly.network.layers import Layer
 
 
 @dataclass(frozen=True)
-class Step:
+class FusedStep:
     """name = relu(layer(inputs) + addend), where the addend and the ReLU are optional."""
 
     name: str
@@ -33,10 +33,10 @@ def has_kernels(network: Network) -> bool:
     )
 
 
-def plan(network: Network) -> list[Step]:
+def plan(network: Network) -> list[FusedStep]:
     """A step absorbs the addition and the ReLU after it, if nothing else reads between them."""
     readers = Counter(name for layer in network for name in layer.inputs)
-    steps: dict[str, Step] = {}
+    steps: dict[str, FusedStep] = {}
 
     def absorbs(name: str) -> bool:
         if name not in steps or readers[name] > 1:
@@ -44,7 +44,7 @@ def plan(network: Network) -> list[Step]:
         return steps[name].leak is None and steps[name].layer.block is not CONCATENATE
 
     for layer in network:
-        step = Step(layer.name, layer, layer.inputs)
+        step = FusedStep(layer.name, layer, layer.inputs)
         if layer.block is ADD:
             step = replace(step, inputs=layer.inputs[:1], addend=layer.inputs[1])
             for first, second in layer.inputs, layer.inputs[::-1]:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from legibly.blocks import Geometry
-from legibly.network.engine.plan import Step
+from legibly.network.engine.plan import FusedStep
 from legibly.network.layers import INPUT
 
 
@@ -13,10 +13,10 @@ class Schedule(NamedTuple):
     rows: dict[str, int]  # how many rows of each tensor must be held at once
 
 
-def schedule(steps: list[Step], found: dict[str, Geometry], heights: dict[str, int]) -> Schedule:
+def schedule(steps: list[FusedStep], found: dict[str, Geometry], heights: dict[str, int]) -> Schedule:
     """Make the output band by band, and each band's input just before. `heights` are those of the bands."""
     makers = {step.name: step for step in steps}
-    readers: dict[str, list[Step]] = defaultdict(list)
+    readers: dict[str, list[FusedStep]] = defaultdict(list)
     for step in steps:
         for name in step.sources:
             readers[name].append(step)
@@ -24,13 +24,15 @@ def schedule(steps: list[Step], found: dict[str, Geometry], heights: dict[str, i
     made = dict.fromkeys(makers, 0) | {INPUT: total[INPUT]}
     result = Schedule([], dict.fromkeys(makers, 1))
 
-    def reads(step: Step, source: str, top: int, bottom: int) -> tuple[int, int]:
+    def reads(step: FusedStep, source: str, top: int, bottom: int) -> tuple[int, int]:
         """The rows of `source` that rows top..bottom of a step read."""
         if source not in step.inputs:
             return top, bottom
         _, window, upscale = found[step.layer.name]
         first = top // upscale * window.stride[0] - window.offset[0]
         end = (bottom - 1) // upscale * window.stride[0] - window.offset[0] + window.span()[0]
+        if bottom == total[step.name]:  # a partly filled Winograd tile reads rows that a stride leaves over
+            end = total[source]
         return (min(first, top), max(end, bottom)) if source == step.addend else (first, end)
 
     wanted = [(steps[-1].name, total[steps[-1].name])]

@@ -12,7 +12,8 @@ import numpy as np
 from legibly.arrays import Array, Shape
 from legibly.blocks import Geometry
 from legibly.kernels.pool import parallel_map, thread_count
-from legibly.network.engine.inference_pass import Inference, Prepared
+from legibly.kernels.target import HAS_INT16_PRODUCTS
+from legibly.network.engine.inference_pass import InferencePass, Prepared
 from legibly.network.engine.layer_by_layer import evaluate
 from legibly.network.engine.plan import has_kernels
 from legibly.network.engine.tiling import Span, spans
@@ -26,7 +27,15 @@ LARGE_PASS = 500_000  # pixels; before such a pass is made, idle ones give up th
 HALO_SHARE = 16  # a thread has a tile to itself only if that is this many halos long
 
 
-class Layout(NamedTuple):
+class PassKey(NamedTuple):
+    """What a compiled pass is for."""
+
+    shape: Shape
+    threads: int
+    quantize: bool
+
+
+class TileGrid(NamedTuple):
     """How a batch is divided."""
 
     images: int  # at a time
@@ -42,14 +51,19 @@ def images_at_once(network: Network, shape: Shape, threads: int) -> int:
 
 
 class Runner:
-    """Keeps the compiled passes of a network whose weights no longer change."""
+    """Keeps the compiled passes of a network whose weights no longer change.
 
-    def __init__(self, network: Network) -> None:
+    If asked to `quantize`, it runs what it can in 16 bits. A tile whose values are too large or too small
+    for that is run again in float32.
+    """
+
+    def __init__(self, network: Network, quantize: bool = False) -> None:
         self.network, self.stride = network, total_stride(network)
         self._has_kernels = has_kernels(network)
+        self.quantizes = quantize and self._has_kernels and HAS_INT16_PRODUCTS
         self._measured = functools.lru_cache(32)(functools.partial(_measured, network))
         self._prepared: Prepared = {}
-        self._idle: deque[tuple[tuple[Shape, int], Inference]] = deque()
+        self._idle: deque[tuple[PassKey, InferencePass]] = deque()
 
     def __call__(
         self, x: Array, encode: Callable[[Array], Array], decode: Callable[[Array, Array], Array]
@@ -66,16 +80,16 @@ class Runner:
             with self._running(encode(x), padded, thread_count()) as y:
                 return np.array(decode(x, y[:, :bottom, :right]))
 
-        layout = self._layout(padded, halo)
+        grid = self._grid(padded, halo)
         scale = found[self.network.output].shape[1] // padded[1]  # above 1 for a network that enlarges
         result = np.empty(
             (count, height * scale, width * scale, found[self.network.output].shape[3]), np.float32
         )
-        threads = thread_count() if layout.together else 1
+        threads = thread_count() if grid.together else 1
 
         def run(place: tuple[int, Span, Span]) -> None:
             first, rows, columns = place
-            images = slice(first, first + layout.images)
+            images = slice(first, first + grid.images)
             tile, target = x[images, rows.read, columns.read], (images, rows.write, columns.write)
             with self._running(
                 encode(tile), (len(tile), rows.length, columns.length, channels), threads
@@ -85,30 +99,37 @@ class Runner:
                 kept = inside[:, rows.keep, columns.keep]
                 result[images, rows.write, columns.write] = decode(x[target], kept)
 
-        tiles = list(itertools.product(range(0, count, layout.images), layout.rows, layout.columns))
-        parallel_map(run, tiles, 1 if layout.together else thread_count())
+        tiles = list(itertools.product(range(0, count, grid.images), grid.rows, grid.columns))
+        parallel_map(run, tiles, 1 if grid.together else thread_count())
         return result
 
     def release(self) -> None:
         """Free the memory of the passes that are not running."""
         self._idle.clear()
 
-    def _layout(self, shape: Shape, halo: int) -> Layout:
+    def _grid(self, shape: Shape, halo: int) -> TileGrid:
         count, height, width, _ = shape
         threads, least = thread_count(), max(HALO_SHARE * halo, 64)
 
         def cut(size: int, longest: int) -> list[Span]:
             return spans(size, -(-size // max(longest - 2 * halo, 2 * halo)), halo, self.stride)
 
+        def fills_threads(jobs: int) -> bool:
+            return jobs % threads == 0 or jobs >= 8 * threads
+
         if not self._has_kernels:
-            return Layout(1, cut(height, LARGEST_UNFUSED_TILE), cut(width, LARGEST_UNFUSED_TILE), True)
-        images = images_at_once(self.network, shape, threads)
+            return TileGrid(1, cut(height, LARGEST_UNFUSED_TILE), cut(width, LARGEST_UNFUSED_TILE), True)
         columns = cut(width, min(max(STRIP, 2 * least), LARGEST_TILE))
+        if self.quantizes:  # its rounding depends on where tiles start, so the threads must not decide that
+            images, rows = images_at_once(self.network, shape, 1), cut(height, LARGEST_TILE)
+            jobs = -(-count // images) * len(rows) * len(columns)
+            return TileGrid(images, rows, columns, together=not fills_threads(jobs))
+        images = images_at_once(self.network, shape, threads)
         jobs = -(-count // images) * len(columns)
         for parts in range(len(cut(height, LARGEST_TILE)), max(height // least, 1) + 1):
-            if jobs * parts % threads == 0 or jobs * parts >= 8 * threads:
-                return Layout(images, spans(height, parts, halo, self.stride), columns, False)
-        return Layout(
+            if fills_threads(jobs * parts):
+                return TileGrid(images, spans(height, parts, halo, self.stride), columns, False)
+        return TileGrid(
             images_at_once(self.network, shape, 1), cut(height, LARGEST_TILE), cut(width, LARGEST_TILE), True
         )
 
@@ -120,27 +141,34 @@ class Runner:
                 self.network, np.pad(x, [(0, a - b) for a, b in zip(shape, x.shape, strict=True)])
             ).output
             return
-        inference = self._take((shape, threads)) or Inference(self.network, shape, threads, self._prepared)
-        inference.input[:, : x.shape[1], : x.shape[2]] = x
-        inference.input[:, x.shape[1] :] = inference.input[:, :, x.shape[2] :] = 0
-        inference.run()
-        yield inference.output
-        self._idle.append(((shape, threads), inference))
-        for _ in range(len(self._idle) - 2 * thread_count() // threads):
-            with suppress(IndexError):
-                self._idle.popleft()
+        for quantize in (True, False) if self.quantizes else (False,):
+            key = PassKey(shape, threads, quantize)
+            inference = self._take(key) or InferencePass(self.network, *key, self._prepared)
+            inference.input[:, : x.shape[1], : x.shape[2]] = x
+            inference.input[:, x.shape[1] :] = inference.input[:, :, x.shape[2] :] = 0
+            if in_range := inference.run():
+                yield inference.output
+            self._put_back(key, inference)
+            if in_range:
+                return
 
-    def _take(self, key: tuple[Shape, int]) -> Inference | None:
-        """An idle pass of that shape and for so many threads."""
+    def _take(self, key: PassKey) -> InferencePass | None:
+        """An idle pass of that kind, if there is one."""
         for entry in self._idle.copy():
             if entry[0] == key:
                 with suppress(ValueError):  # another thread was quicker
                     self._idle.remove(entry)
                     return entry[1]
-        (_, height, width, _), threads = key
-        if threads > 1 and height * width > LARGE_PASS:
+        if key.threads > 1 and key.shape[1] * key.shape[2] > LARGE_PASS:
             self._idle.clear()
         return None
+
+    def _put_back(self, key: PassKey, inference: InferencePass) -> None:
+        """Keep a pass for later calls, and drop the oldest ones."""
+        self._idle.append((key, inference))
+        for _ in range(len(self._idle) - 2 * thread_count() // key.threads):
+            with suppress(IndexError):
+                self._idle.popleft()
 
 
 def _measured(network: Network, shape: Shape) -> tuple[dict[str, Geometry], int | None]:

@@ -14,13 +14,13 @@ from legibly.kernels.convolution import filter_gradient, input_gradient
 from legibly.kernels.images import Image, Output, Window
 from legibly.kernels.program import Call, Program, aligned
 from legibly.network.engine.kernel_calls import forward_calls
-from legibly.network.engine.plan import Step, plan
+from legibly.network.engine.plan import FusedStep, plan
 from legibly.network.geometry import geometries
 from legibly.network.graph import Network
 from legibly.network.layers import INPUT
 
 
-class Passes:
+class TrainingPass:
     """Fill `input`, run `forward` and read `output`; then fill `dy` and run `backward`.
 
     That adds each weight's gradient to its flat array in `memory`, of which `gradients` are views
@@ -44,7 +44,7 @@ class Passes:
             self.forward.add(*prepare, *calls)
 
         # Derivatives are needed only of tensors that depend on a weight.
-        self._steps: dict[str, Step] = {}
+        self._steps: dict[str, FusedStep] = {}
         for step in steps:
             if step.layer.weights or any(name in self._steps for name in step.sources):
                 self._steps[step.name] = step
@@ -56,7 +56,7 @@ class Passes:
             self._go_back(step, found[step.layer.name].window, memory)
             self._release(self._derivatives.pop(step.name))
 
-    def _go_back(self, step: Step, window: Window, memory: dict[str, Array]) -> None:
+    def _go_back(self, step: FusedStep, window: Window, memory: dict[str, Array]) -> None:
         dy = self._derivatives[step.name]  # already through the step's ReLU
         if step.addend:
             self._pass_on(step.addend, dy)

@@ -4,13 +4,14 @@ from collections.abc import Mapping
 from functools import partial
 from os import PathLike
 from pathlib import Path
+from typing import get_args
 
 from safetensors import SafetensorError
 
 from legibly.blocks import Block
 from legibly.errors import InputError
 from legibly.network.formats import model_file
-from legibly.network.model import Model, Prediction
+from legibly.network.model import Model, Precision, Prediction
 
 SHIPPED, QUICK, FINDER = (
     Path(__file__).parents[2] / f"{name}.safetensors" for name in ("shipped", "quick", "finder")
@@ -24,6 +25,7 @@ def load(
     blocks: Mapping[str, Block] | None = None,
     value_range: tuple[float, float] | None = None,
     predicts: Prediction | None = None,
+    precision: Precision = "float32",
 ) -> Model:
     """Read a model. Every command that takes a model names it in the same way.
 
@@ -35,6 +37,8 @@ def load(
         value_range: What black and white are to the network, for a file that does not record it.
             A `.mat` needs it. For ONNX the default is (0, 1).
         predicts: `"image"`, `"residual"` or `"noise"`, likewise. For ONNX the default is `"image"`.
+        precision: `"fast"` runs 3×3 convolutions in 16 bits, on x86 processors with AVX2 or later. That
+            is up to twice as fast, and moves the shipped model's result by a fraction of a grey level.
 
     Returns:
         A `Model`, which is called on N×H×W×C float32 images in 0..1.
@@ -43,6 +47,10 @@ def load(
     >>> legibly.load("quick")(np.ones((1, 32, 48, 1), np.float32)).shape
     (1, 32, 48, 1)
     """
+    if precision not in get_args(Precision):
+        raise InputError(f"precision must be 'float32' or 'fast', not {precision!r}.")
+    if precision == "fast":
+        return load(path, blocks=blocks, value_range=value_range, predicts=predicts).fast
     path = "shipped" if path is None else path
     load_quick = partial(load, QUICK) if path == "shipped" else None  # called only if `model.quick` is used
     path = NAMED[path] if isinstance(path, str) and path in NAMED else Path(path)
