@@ -83,20 +83,6 @@ def test_digital_pages_have_no_scans(tmp_path, content):
     )
 
 
-@pytest.mark.parametrize(
-    ("first", "figures"),
-    [(words(200), 1), (words(20), 0), ("1 2 3 4 5 (x) cm", 0)],
-    ids=["full", "short", "damaged"],
-)
-def test_a_picture_alone_on_a_page_of_a_report_is_a_figure(tmp_path, first, figures):
-    with pikepdf.new() as pdf:
-        for content in first, FIGURE, SCAN:
-            add_page(pdf, content, Scan=image_stream(pdf, text_page()))
-        pdf.save(tmp_path / "in.pdf")
-    with open_document(tmp_path / "in.pdf") as document:
-        assert (len(document.figures(1)), len(document.scans(2))) == (figures, 1)
-
-
 def test_one_bit_and_layered_scans_say_so(tmp_path):
     def layered(pdf):
         mask = image_stream(pdf, text_page("1"), ImageMask=True)

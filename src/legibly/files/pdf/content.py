@@ -7,8 +7,6 @@ from pikepdf import Matrix, Object, Rectangle
 
 from legibly.files.raster import ORIENTATIONS
 
-CONTENT_ERRORS = pikepdf.PdfError, ValueError, TypeError, RecursionError  # that a damaged page raises
-
 # The operators that matter here (ISO 32000-1, table A.1).
 _SHOW_TEXT = {"Tj", "TJ", "'", '"'}
 _START_SHAPE = {"m", "re"}

@@ -21,10 +21,10 @@ from legibly.files.image_file import upright_on_white
 from legibly.files.limits import check_size
 from legibly.files.lines import Line, Phrase
 from legibly.files.pdf import c2pa, encoding, streams
-from legibly.files.pdf.content import CONTENT_ERRORS, content_of
+from legibly.files.pdf.content import content_of
 from legibly.files.pdf.mosaic import Mosaic
 from legibly.files.pdf.replacing import Replacements, replace_images
-from legibly.files.pdf.sorting import ScanRule, figures_in, scan_rules, scans_in
+from legibly.files.pdf.sorting import figures_in, scans_in
 from legibly.files.raster import Pixels, Raster, as_stored
 from legibly.files.signatures import CONTENT_SIGNATURE, warn_left_out
 
@@ -69,14 +69,14 @@ class PdfFile(Document):
         self._resources.close()
 
     def scans(self, index: int, scale: int = 1) -> list[Scan]:
-        mosaics = scans_in(self._content(index), self._scan_rules)
+        mosaics = scans_in(self._content(index))
         check_size(self.name, *(mosaic.size for mosaic in mosaics), scale=scale)
         return [self._decoded(index, mosaic, scale) for mosaic in mosaics]
 
     def figures(self, index: int, scale: int = 1) -> list[Scan]:
         figures: list[Scan] = []
         sizes: list[tuple[int, int]] = []
-        for mosaic in figures_in(self._content(index), self._scan_rules):
+        for mosaic in figures_in(self._content(index)):
             try:
                 check_size(self.name, *sizes, mosaic.size, scale=scale)
                 figures.append(self._decoded(index, mosaic, scale, is_figure=True))
@@ -100,12 +100,6 @@ class PdfFile(Document):
 
     def add_text_layer(self, index: int, lines: Sequence[Line]) -> None:
         self._text_layers[index] = lines
-
-    @cached_property
-    def _scan_rules(self) -> Sequence[ScanRule]:
-        with suppress(*CONTENT_ERRORS):  # a damaged first page must not fail the others
-            return scan_rules(self._content(0))
-        return scan_rules(None)
 
     @cached_property
     def _viewer(self) -> "PdfViewer":

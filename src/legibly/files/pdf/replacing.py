@@ -7,11 +7,13 @@ from copy import copy
 import pikepdf
 from pikepdf import Object
 
-from legibly.files.pdf.content import CONTENT_ERRORS, content_of
+from legibly.files.pdf.content import content_of
 from legibly.files.pdf.encoding import Encoded
 from legibly.files.pdf.mosaic import ImageId
 
 Replacements = dict[ImageId, dict[int, Encoded]]  # for each image, its new version on each page
+
+_DAMAGE = pikepdf.PdfError, ValueError, TypeError, RecursionError
 
 
 def replace_images(pdf: pikepdf.Pdf, replacements: Replacements) -> None:
@@ -23,7 +25,7 @@ def replace_images(pdf: pikepdf.Pdf, replacements: Replacements) -> None:
     # For each image and each page that shows it, the paths of resource names that lead to it.
     uses: dict[ImageId, dict[int, list[tuple[str, ...]]]] = defaultdict(lambda: defaultdict(list))
     for index, page in enumerate(pages if replacements else []):
-        with suppress(*CONTENT_ERRORS):  # a damaged page shows nothing
+        with suppress(*_DAMAGE):  # a damaged page shows nothing
             for placement in content_of(page).placements:
                 uses[placement.image.objgen][index].append(placement.names)
 

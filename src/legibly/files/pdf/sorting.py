@@ -4,7 +4,7 @@ A scan stands for the page, and is treated as an image file is. A figure is any 
 chart or a pasted photo. It is changed only if the text finder sees blurred text in it.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from pikepdf import Object
@@ -17,67 +17,64 @@ from legibly.files.pdf.mosaic import Mosaic, mosaics_of
 
 DIGITAL = "a digital page, on which no picture of blurred text was found"
 
-_FULL_PAGE = 500  # visible characters and shapes. A stamp or a heading has fewer
-
 
 class ScanRule(NamedTuple):
-    """A picture is a scan if it meets any of these rules."""
+    """A picture is a scan if it meets any one rule."""
 
     least_share: float  # of the page's area
     least_span: float  # of the page's width or height, whichever is more
     most_marks: int  # visible characters and shapes on the page
 
 
-# A scan is usually fitted to its page, and may be stamped.
-_FITTED = ScanRule(0.5, 0.85, _FULL_PAGE), ScanRule(0.15, 0.85, 60)
-# A receipt or a card may lie alone on a larger page. So may a figure of a digital report.
-_ALONE = ScanRule(0.15, 0, 12), ScanRule(0.01, 0, 0)
+_SCAN_RULES = (
+    # A scan is usually fitted to its page, and may be stamped.
+    ScanRule(0.5, 0.85, 500),
+    ScanRule(0.15, 0.85, 60),
+    # A receipt or a card may lie alone on a larger page. A figure has a caption or a heading.
+    ScanRule(0.15, 0, 12),
+    ScanRule(0.01, 0, 0),
+)
 _SMALLEST_FIGURE = 16  # pixels a side. Rules, bullets and gradients are smaller
 
 
-def scan_rules(first_page: PageContent | None) -> Sequence[ScanRule]:
-    """The rules for a PDF. If its first page is full of digital text, a scan must be fitted to its page."""
-    return _FITTED if first_page and first_page.marks > _FULL_PAGE else _FITTED + _ALONE
-
-
-def scans_in(content: PageContent, rules: Sequence[ScanRule]) -> list[Mosaic]:
+def scans_in(content: PageContent) -> list[Mosaic]:
     """The scans that can be restored. Raises `Unexamined` with the reason if there are none."""
     pictures, one_bit = _pictures_and_one_bit_layers(content)
-    scans = [mosaic for mosaic in pictures if _is_scan(content, rules, mosaic)]
+    scans = [mosaic for mosaic in pictures if _is_scan(content, mosaic)]
     if scans and _is_layered(content, scans, one_bit):
         raise Unexamined("a layered scan, whose text is a 1-bit mask")
     if scans:
         return scans
-    if _meets(content, rules, _total_share(content, one_bit)):
+    if _meets_a_rule(content, _total_share(content, one_bit)):
         raise Unexamined(ONE_BIT)
-    if _meets(content, rules, content.inline_share):
+    if _meets_a_rule(content, content.inline_share):
         raise Unexamined("its scan is written into the page's drawing commands")
     raise Digital(DIGITAL)
 
 
-def figures_in(content: PageContent, rules: Sequence[ScanRule]) -> list[Mosaic]:
+def figures_in(content: PageContent) -> list[Mosaic]:
     """The visible pictures that `scans_in` does not give, if they are large enough to hold a word."""
     pictures, one_bit = _pictures_and_one_bit_layers(content)
-    scans = [mosaic for mosaic in pictures if _is_scan(content, rules, mosaic)]
+    scans = [mosaic for mosaic in pictures if _is_scan(content, mosaic)]
     is_layered = _is_layered(content, scans, one_bit)
     return [
         mosaic
         for mosaic in pictures
-        if (is_layered or not _is_scan(content, rules, mosaic))
+        if (is_layered or not _is_scan(content, mosaic))
         and min(mosaic.size) >= _SMALLEST_FIGURE
         and any(min(each.clip.width, each.clip.height) > 0 for each in (mosaic, *mosaic.repeats))
         and not _is_background(mosaic, one_bit)
     ]
 
 
-def _is_scan(content: PageContent, rules: Sequence[ScanRule], mosaic: Mosaic) -> bool:
-    return _meets(content, rules, content.share(mosaic.box), content.span(mosaic.box))
+def _is_scan(content: PageContent, mosaic: Mosaic) -> bool:
+    return _meets_a_rule(content, content.share(mosaic.box), content.span(mosaic.box))
 
 
-def _meets(content: PageContent, rules: Sequence[ScanRule], share: float, span: float = 1) -> bool:
+def _meets_a_rule(content: PageContent, share: float, span: float = 1) -> bool:
     return any(
         share >= rule.least_share and span >= rule.least_span and content.marks <= rule.most_marks
-        for rule in rules
+        for rule in _SCAN_RULES
     )
 
 

@@ -98,7 +98,7 @@ def decode_with_mask(image: Object) -> Raster:
     raster, mask = decode(image), image.get("/SMask")
     if raster.cmyk or not isinstance(mask, pikepdf.Stream) or is_one_bit(mask):
         return raster
-    with suppress(Unexamined, pikepdf.PdfError, ValueError, OSError):  # viewers ignore a damaged mask too
+    with suppress(Exception):  # decoders raise all kinds, and a damaged mask must not stop the picture
         if math.prod(size(mask)) <= MAX_PIXELS and not (is_shown := decode(mask).colour[..., :1] > 0).all():
             # The mask may have another resolution than the image.
             rows, columns = (
