@@ -4,20 +4,20 @@ import pytest
 from legibly.blocks import L1_LOSS, L2_LOSS, check_gradient
 from legibly.errors import InputError
 from legibly.network import Network, chain, evaluate, large, layers, small, unet
-from legibly.network.geometry import fields, geometries, multiply_adds
+from legibly.network.geometry import geometries, multiply_adds, receptive_fields
 
 SHAPE = 1, 64, 64, 1
 
 
-def receptive_fields(network):
-    found = fields(network, geometries(network, SHAPE), axis=0)
+def field_sizes(network):
+    found = receptive_fields(network, geometries(network, SHAPE), axis=0)
     return [found[layer.name].size for layer in network]
 
 
 def test_the_practicals_networks_have_its_names_and_receptive_fields():
     assert [layer.name for layer in small()] == ["conv1", "relu1", "conv2", "relu2", "prediction"]
-    assert receptive_fields(small()) == [3, 3, 5, 5, 7]
-    assert receptive_fields(large())[-1] == 15
+    assert field_sizes(small()) == [3, 3, 5, 5, 7]
+    assert field_sizes(large())[-1] == 15
     assert large()["conv3"].options["pad"] == (0, 0, 3, 3)
     assert large()["prediction"].learning_rate == {"biases": 0.001}
     assert large()["conv2"].weights["filters"].std() == pytest.approx(np.sqrt(2 / 288), rel=0.03)

@@ -127,7 +127,7 @@ def array(kind, shape, *parts, order="<"):
     [
         (array(1, (40_000, 40_000)), "damaged"),  # cells that are not there
         (array(2, (40_000, 40_000), (5, struct.pack("<i", 1)), (1, b"")), "arrays"),  # structs of no fields
-        (array(6, (1, 1), (200, bytes(8))), "damaged"),  # numbers of no known type
+        (array(6, (1, 1), (14, bytes(8))), "damaged"),  # numbers of a wrong type, which crash SciPy 1.17
         (element(15, zlib.compress(struct.pack("<II", 14, 4 * 10**9) + array(6, (1, 1))[8:])), "numbers"),
     ],
     ids=["cells", "structs", "type", "compressed"],

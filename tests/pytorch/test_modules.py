@@ -46,7 +46,7 @@ class Idioms(nn.Module):
         height, width = image.shape[2:]
         x = functional.pixel_unshuffle((image - self.mean.type_as(image)) * 2, 2)
         x = self.even(functional.leaky_relu_(self.first(x), 0.2))
-        a, b = x[:, :4], x[:, 4:]
+        a, b = x.chunk(2, dim=1)[0], x[:, 4:]
         a = self.late_norm(functional.silu(self.dilated(a))) * self.gate(b).sigmoid()
         b = self.overlapping(functional.avg_pool2d(b, 3, 2, 1, count_include_pad=False))
         c = functional.interpolate(functional.max_pool2d(a, 2), size=a.shape[2:], mode="bicubic")

@@ -11,7 +11,10 @@ from legibly.kernels.images import Window
 
 
 class Geometry(NamedTuple):
-    """The shape of a block's output, and which input pixels each output pixel reads."""
+    """The shape of a block's output, and which input pixels each output pixel reads.
+
+    `upscale` is the factor by which the block enlarges. Output pixel p then reads `window` at p // upscale.
+    """
 
     shape: Shape
     window: Window = Window((1, 1))
@@ -22,11 +25,15 @@ class Geometry(NamedTuple):
 class Block:
     """`y = forward(*arguments, **options)`, where the arguments are the inputs and then any weights.
 
-    `backward(*arguments, dy, **options)` returns the derivative of ⟨dy, y⟩ with respect to each
-    argument: one array, or a tuple. It may leave out the last ones, such as that of a loss's label.
+    `backward(*arguments, dy, **options)` returns the derivative of ⟨dy, y⟩ = Σ dy · y with respect to
+    each argument: one array, or a tuple. It may leave out the last ones, such as that of a loss's label.
 
     `geometry(*shapes, **options)` is optional. Without it the block may read anywhere in the batch,
     so a network that has it is never cut into tiles.
+
+    >>> square = Block("square", lambda x: x**2, lambda x, dy: 2 * x * dy)
+    >>> square.forward(3.0), square.backward(3.0, 1.0)
+    (9.0, 6.0)
     """
 
     name: str

@@ -48,9 +48,20 @@ class GradientCheck:
 def check_gradient(
     function: Callable[[Array], Any], x: Array, dx: Array, step: float | None = None
 ) -> GradientCheck:
-    """Compare `dx` with the slope of `function`, which returns one number, along each element of `x`.
+    """Compare a derivative with central finite differences, (f(x + h) − f(x − h)) / 2h.
 
-    The slope is (f(x + h) − f(x − h)) / 2h. Unless given, the step h suits the precision of `x`.
+    Args:
+        function: f, which takes an array like `x` and returns one number.
+        x: Where to take the derivative. float64 gives the sharpest test.
+        dx: The derivative to be checked, in the shape of `x`.
+        step: h. By default it suits the precision of `x`.
+
+    Returns:
+        Both derivatives, with their relative `error` and a `plot()`.
+
+    >>> x = np.array([1.0, 2.0])
+    >>> check_gradient(lambda x: (x**2).sum(), x, 2 * x).error < 1e-6
+    True
     """
     require_floats(x=x)
     require_finite(x=x)
@@ -71,7 +82,21 @@ def check_gradient(
 
 
 def check_block(block: Block, *arguments: Array, seed: int = 0, **options: Any) -> list[GradientCheck]:
-    """Check every derivative that `block.backward` returns, for a random projection of the output."""
+    """Check a block's backward function against finite differences of Σ p · y, for a random p.
+
+    Args:
+        block: The block to check.
+        *arguments: Its inputs and then its weights, best as small float64 arrays.
+        seed: For p.
+        **options: Passed to the block's functions.
+
+    Returns:
+        A `GradientCheck` for each derivative that the backward function returns.
+
+    >>> square = Block("square", lambda x: x**2, lambda x, dy: 2 * x * dy)
+    >>> check_block(square, np.array([1.0, 2.0]))[0].error < 1e-6
+    True
+    """
     y = np.asarray(block.forward(*arguments, **options))
     p = np.asarray(np.random.default_rng(seed).standard_normal(y.shape), y.dtype)
 

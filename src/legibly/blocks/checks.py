@@ -1,4 +1,4 @@
-"""What blocks ask of their arguments."""
+"""Checks on the arguments of blocks. Each raises an `InputError` that names the argument."""
 
 import numpy as np
 

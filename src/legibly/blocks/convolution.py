@@ -6,6 +6,8 @@ The filter is not flipped. `x` is N×H×W×C, `w` is H'×W'×C×K, `b` has K ele
 `stride` and `dilation` are one number or (down, across). `pad` adds zeros, and is one number,
 (rows, columns) or (top, bottom, left, right).
 
+A tap is one position (i, j) in the filter.
+
 float64 follows the formula, one tap at a time. float32 goes to the compiled kernels, in which a
 NaN would spread over a whole tile, so arguments that are not finite are refused.
 """
@@ -24,7 +26,22 @@ from legibly.kernels.images import Window
 def conv(
     x: Array, w: Array, b: Array | None = None, stride: Sizes = 1, pad: Sizes = 0, dilation: Sizes = 1
 ) -> Array:
-    """Filter each image of `x` with each filter of `w`."""
+    """Filter each image of `x` with each filter of `w`.
+
+    Args:
+        x: N×H×W×C images.
+        w: H'×W'×C×K filters.
+        b: K biases, or `None`.
+        stride: The step between output pixels: one number or (down, across).
+        pad: Zeros round each image: one number, (rows, columns) or (top, bottom, left, right).
+        dilation: The step between a filter's taps: one number or (down, across).
+
+    Returns:
+        N×H"×W"×K. Without stride or dilation, H" = H + top + bottom − H' + 1.
+
+    >>> conv(np.ones((1, 8, 8, 1)), np.ones((3, 3, 1, 4)), pad=1).shape
+    (1, 8, 8, 4)
+    """
     window, size = _checked(x, w, b, stride, pad, dilation)
     b = np.zeros(w.shape[3], x.dtype) if b is None else b
     if x.dtype == np.float32:
@@ -43,7 +60,19 @@ def conv(
 def conv_backward(
     x: Array, w: Array, b: Array | None, dy: Array, stride: Sizes = 1, pad: Sizes = 0, dilation: Sizes = 1
 ) -> tuple[Array, Array, Array]:
-    """Return (dx, dw, db). Each tap hands `dy` back to the pixels that it read."""
+    """Return (dx, dw, db). Each tap hands `dy` back to the pixels that it read.
+
+    Args:
+        x, w, b, stride, pad, dilation: As given to `conv`.
+        dy: The derivative of the loss with respect to the output, N×H"×W"×K.
+
+    Returns:
+        The derivatives of the loss with respect to `x`, `w` and `b`, each in the shape of that argument.
+
+    >>> dx, dw, db = conv_backward(np.ones((1, 4, 4, 1)), np.ones((3, 3, 1, 1)), None, np.ones((1, 2, 2, 1)))
+    >>> db
+    array([4.])
+    """
     window, size = _checked(x, w, b, stride, pad, dilation)
     require_images(x=x, dy=dy)
     require_shape("dy", dy, (len(x), *size, w.shape[3]))
@@ -64,6 +93,7 @@ def conv_backward(
 def _checked(
     x: Array, w: Array, b: Array | None, stride: Sizes, pad: Sizes, dilation: Sizes
 ) -> tuple[Window, tuple[int, int]]:
+    """Check the arguments, and return the sliding window and the output's height and width."""
     require_images(x=x)
     require_floats(x=x, w=w, b=w if b is None else b)
     require_filters_fit(x.shape, w.shape, None if b is None else b.shape)

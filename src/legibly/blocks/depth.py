@@ -14,39 +14,47 @@ from legibly.kernels.images import Window
 
 
 def depth_to_space(x: Array, factor: int = 2) -> Array:
-    """N×H×W×f²C to N×fH×fW×C."""
+    """N×H×W×f²C to N×fH×fW×C.
+
+    >>> import numpy as np
+    >>> depth_to_space(np.arange(4.0).reshape(1, 1, 1, 4))[0, :, :, 0]
+    array([[0., 1.],
+           [2., 3.]])
+    """
     require_images(x=x)
-    shape = _widened(x.shape, factor).shape
+    shape = _depth_to_space_geometry(x.shape, factor).shape
     return x.reshape(*x.shape[:3], factor, -1).swapaxes(2, 3).reshape(shape)
 
 
 def depth_to_space_backward(x: Array, dy: Array, factor: int = 2) -> Array:
+    """Move each element of `dy` back to where its value came from."""
     require_images(x=x, dy=dy)
-    require_shape("dy", dy, _widened(x.shape, factor).shape)
+    require_shape("dy", dy, _depth_to_space_geometry(x.shape, factor).shape)
     return space_to_depth(dy, factor)
 
 
 def space_to_depth(x: Array, factor: int = 2) -> Array:
     """N×fH×fW×C to N×H×W×f²C."""
     require_images(x=x)
-    n, height, width, channels = _deepened(x.shape, factor).shape
+    n, height, width, channels = _space_to_depth_geometry(x.shape, factor).shape
     return x.reshape(n, height, factor, width, -1).swapaxes(2, 3).reshape(n, height, width, channels)
 
 
 def space_to_depth_backward(x: Array, dy: Array, factor: int = 2) -> Array:
+    """Move each element of `dy` back to where its value came from."""
     require_images(x=x, dy=dy)
-    require_shape("dy", dy, _deepened(x.shape, factor).shape)
+    require_shape("dy", dy, _space_to_depth_geometry(x.shape, factor).shape)
     return depth_to_space(dy, factor)
 
 
-def _widened(x: Shape, factor: int = 2) -> Geometry:
+def _depth_to_space_geometry(x: Shape, factor: int = 2) -> Geometry:
     (factor,) = expand("factor", factor, 1, 1)
     if x[3] % factor**2:
         raise InputError(f"Depth-to-space by {factor} needs a multiple of {factor**2} channels, not {x[3]}.")
     return Geometry((x[0], x[1] * factor, x[2] * factor, x[3] // factor**2), upscale=factor)
 
 
-def _deepened(x: Shape, factor: int = 2) -> Geometry:
+def _space_to_depth_geometry(x: Shape, factor: int = 2) -> Geometry:
     (factor,) = expand("factor", factor, 1, 1)
     if x[1] % factor or x[2] % factor:
         raise InputError(f"Space-to-depth by {factor} needs sides that {factor} divides, not {x[1]}×{x[2]}.")
@@ -54,5 +62,5 @@ def _deepened(x: Shape, factor: int = 2) -> Geometry:
     return Geometry((x[0], x[1] // factor, x[2] // factor, x[3] * factor**2), Window(square, square))
 
 
-DEPTH_TO_SPACE = Block("depth_to_space", depth_to_space, depth_to_space_backward, _widened)
-SPACE_TO_DEPTH = Block("space_to_depth", space_to_depth, space_to_depth_backward, _deepened)
+DEPTH_TO_SPACE = Block("depth_to_space", depth_to_space, depth_to_space_backward, _depth_to_space_geometry)
+SPACE_TO_DEPTH = Block("space_to_depth", space_to_depth, space_to_depth_backward, _space_to_depth_geometry)

@@ -12,7 +12,11 @@ from legibly.errors import InputError
 
 
 def prelu(x: Array, slopes: Array) -> Array:
-    """y = x where x is positive, and the channel's slope times x elsewhere."""
+    """y = x where x is positive, and the channel's slope times x elsewhere.
+
+    >>> prelu(np.full((1, 1, 1, 2), -1.0), np.array([0.1, 0.5])).ravel()
+    array([-0.1, -0.5])
+    """
     _check(x, slopes)
     return np.where(x > 0, x, x * slopes)
 

@@ -17,7 +17,20 @@ from legibly.kernels.images import Window
 
 
 def max_pool(x: Array, size: Sizes = 2, stride: Sizes | None = None, pad: Sizes = 0) -> Array:
-    """The largest value under each position of the window."""
+    """The largest value under each position of the window.
+
+    Args:
+        x: N×H×W×C images.
+        size: The window: one number or (rows, columns).
+        stride: The step between windows. By default `size`.
+        pad: As for `conv`, and smaller than the window.
+
+    Returns:
+        N×H"×W"×C. With the defaults, half the height and width, rounded down.
+
+    >>> max_pool(np.arange(4.0).reshape(1, 2, 2, 1)).item()
+    3.0
+    """
     require_images(x=x)
     shape, window, _ = _geometry(x.shape, size, stride, pad)
     padded, _ = with_padding(x, pad, -np.inf)
@@ -47,7 +60,13 @@ def max_pool_backward(
 def average_pool(
     x: Array, size: Sizes = 2, stride: Sizes | None = None, pad: Sizes = 0, count_padding: bool = True
 ) -> Array:
-    """The mean of the values under each position of the window."""
+    """The mean of the values under each position of the window.
+
+    The arguments and the output's shape are those of `max_pool`.
+
+    >>> average_pool(np.arange(4.0).reshape(1, 2, 2, 1)).item()
+    1.5
+    """
     require_images(x=x)
     shape, window, _ = _geometry(x.shape, size, stride, pad)
     padded, _ = with_padding(x, pad)

@@ -12,7 +12,11 @@ from legibly.errors import InputError
 
 
 def relu(x: Array, leak: float = 0) -> Array:
-    """Keep the positive part of every element. A `leak` above zero makes it a leaky ReLU."""
+    """Keep the positive part of every element. A `leak` above zero makes it a leaky ReLU.
+
+    >>> relu(np.array([-2.0, 3.0]), leak=0.1)
+    array([-0.2,  3. ])
+    """
     require_floats(x=x)
     _geometry(x.shape, leak)
     return np.where(x > 0, x, x * float(leak)) if leak else np.maximum(x, 0)

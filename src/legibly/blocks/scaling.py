@@ -16,7 +16,11 @@ Constants = float | Sequence[float]
 
 
 def scale_shift(x: Array, scale: Constants = 1, shift: Constants = 0) -> Array:
-    """Multiply by `scale`, then add `shift`."""
+    """Multiply by `scale`, then add `shift`.
+
+    >>> scale_shift(np.ones((1, 1, 1, 2)), scale=255, shift=[-5, -55]).ravel()
+    array([250., 200.])
+    """
     require_images(x=x)
     _geometry(x.shape, scale, shift)
     return x * np.asarray(scale, x.dtype) + np.asarray(shift, x.dtype)

@@ -20,7 +20,14 @@ from legibly.kernels.images import Window
 def conv_transpose(
     x: Array, w: Array, b: Array, stride: int = 2, pad: Sizes = 0, output_pad: Sizes = 0
 ) -> Array:
-    """Enlarge each image of `x` by about `stride`, with learnt filters."""
+    """Enlarge each image of `x` by about `stride`, with learnt filters.
+
+    Returns:
+        N×H"×W"×K, where H" = (H − 1) · stride + H' + output_pad − top − bottom.
+
+    >>> conv_transpose(np.ones((1, 8, 8, 1)), np.ones((4, 4, 1, 3)), np.zeros(3), stride=2, pad=1).shape
+    (1, 16, 16, 3)
+    """
     shape = _output_shape(x, w, b, stride, pad, output_pad)
     y, inside = with_padding(np.zeros(shape, x.dtype), pad)
     for tap, pixels in taps(Window(w.shape[:2], (stride, stride)), x.shape[1:3]):

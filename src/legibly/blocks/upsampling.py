@@ -23,7 +23,11 @@ CUBIC_COEFFICIENT = -0.75  # `a` in Keys' cubic convolution kernel
 
 
 def upsample(x: Array, factor: int = 2, mode: str = "nearest", align_corners: bool = False) -> Array:
-    """Interpolate down the rows, then across the columns."""
+    """Interpolate down the rows, then across the columns.
+
+    >>> upsample(np.array([0.0, 4.0]).reshape(1, 1, 2, 1), 2, "bilinear")[0, 0, :, 0]
+    array([0., 1., 3., 4.])
+    """
     require_images(x=x)
     _geometry(x.shape, factor, mode, align_corners)
     for axis in 1, 2:

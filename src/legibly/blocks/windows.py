@@ -9,11 +9,14 @@ from legibly.errors import InputError
 from legibly.kernels.images import Window
 
 Sizes = int | Sequence[int]
-LARGEST = 1024  # window, stride, dilation or padding
+LARGEST = 1024  # pixels, for a window, a stride, a dilation or padding
 
 
 def expand(name: str, value: Sizes, count: int, least: int) -> tuple[int, ...]:
-    """`count` whole numbers from one, or from two where four are wanted."""
+    """An option as `count` whole numbers, none below `least`. Errors call it `name`.
+
+    One number is repeated. Where four are wanted, (rows, columns) becomes (top, bottom, left, right).
+    """
     if type(value) is int and least <= value <= LARGEST:
         return (value,) * count
     if (

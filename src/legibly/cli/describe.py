@@ -24,16 +24,16 @@ def describe(
     from legibly.network.geometry import input_channels, padded_size, total_stride
 
     if model in ARCHITECTURES:  # as with `shipped`, a folder of such a name is ./small
-        loaded, known = Model(ARCHITECTURES[model]()), False
+        loaded, has_preprocessing = Model(ARCHITECTURES[model]()), False
     elif model.lower().endswith(".mat") and not (value_range and predicts):
         # The layers do not depend on what the file leaves unsaid.
-        loaded, known = open_model(model, (0, 1), Prediction.IMAGE), False
+        loaded, has_preprocessing = open_model(model, (0, 1), Prediction.IMAGE), False
     else:
-        loaded, known = open_model(model, value_range, predicts), True
+        loaded, has_preprocessing = open_model(model, value_range, predicts), True
     stride = total_stride(loaded.network)  # a model pads its input to a multiple of this
     shape = size and (1, *padded_size(size, stride), input_channels(loaded.network))
     text = table.describe(loaded.network, shape)
     print(*map(printable, text.split("\n")), sep="\n")
-    if known:
+    if has_preprocessing:
         black, white = loaded.preprocessing.value_range
         print(f"Black is {black:g} and white is {white:g}. It predicts the {loaded.preprocessing.predicts}.")

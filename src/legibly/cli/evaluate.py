@@ -43,10 +43,12 @@ def evaluate(
 
     set_threads(threads)
     names = model or [SHIPPED]
-    for_mat = [name for name in names if name.lower().endswith(".mat")] or names  # others refuse them
+    # The range and the prediction are for the .mat files, or failing those the .onnx. Others refuse them.
+    mat, onnx = ([name for name in names if name.lower().endswith(end)] for end in (".mat", ".onnx"))
+    foreign = mat or onnx or names
     models = {
         printable(name): on_device(
-            open_model(name, value_range, predicts) if name in for_mat else open_model(name), device
+            open_model(name, value_range, predicts) if name in foreign else open_model(name), device
         )
         for name in names
     }

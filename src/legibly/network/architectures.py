@@ -10,26 +10,50 @@ from legibly.network.layers import Layer
 
 
 def small(channels: int = 1, seed: int = 0) -> Network:
-    """The practical's first network: three layers that see 7×7 pixels."""
+    """The practical's first network: three layers that see 7×7 pixels.
+
+    Args:
+        channels: Of the images: 1 for grey, 3 for colour.
+        seed: For the random initial weights.
+
+    >>> small()
+    Network(conv1, relu1, conv2, relu2, prediction)
+    """
     return chain([(3, 3, channels, 32), (3, 3, 32, 32), (3, 3, 32, channels)], seed)
 
 
 def large(channels: int = 1, seed: int = 0) -> Network:
-    """The practical's second network: five layers, two of them of rank 1, that see 15×15 pixels."""
+    """The practical's second network: five layers, among them a 1×7 and a 7×1, that see 15×15 pixels.
+
+    Args:
+        channels: Of the images: 1 for grey, 3 for colour.
+        seed: For the random initial weights.
+
+    >>> large()["conv3"].weights["filters"].shape
+    (1, 7, 32, 32)
+    """
     shapes = [(5, 5, channels, 32), (3, 3, 32, 32), (1, 7, 32, 32), (7, 1, 32, 32), (3, 3, 32, channels)]
     *body, prediction = chain(shapes, seed)
     return Network([*body, replace(prediction, learning_rate={"biases": 0.001})])
 
 
 def chain(shapes: list[tuple[int, int, int, int]], seed: int = 0) -> Network:
-    """Convolutions with filters of these shapes, and a ReLU after each but the last."""
+    """Convolutions with filters of these shapes, and a ReLU after each but the last.
+
+    Args:
+        shapes: H×W×C×K for each convolution. Each C is the K before it.
+        seed: For the random initial weights.
+
+    >>> chain([(5, 5, 1, 8), (3, 3, 8, 1)])
+    Network(conv1, relu1, prediction)
+    """
     body = []
     for number, shape in enumerate(shapes[:-1], start=1):
         body += [layers.conv(f"conv{number}", shape, seed=seed), layers.relu(f"relu{number}")]
     return Network([*body, layers.conv("prediction", shapes[-1], seed=seed)])
 
 
-# From the finest level to the coarsest: channels, and residual pairs on the way down and on the way up.
+# From the finest level to the coarsest: channels, and residual blocks in the encoder and in the decoder.
 Levels = Sequence[tuple[int, int, int]]
 _UNET_LEVELS = ((48, 1, 1), (64, 2, 2), (96, 2, 0))
 
@@ -45,17 +69,28 @@ def unet(
     """An encoder and decoder of 3×3 convolutions at 1/2, 1/4 and 1/8 of the resolution.
 
     It starts out giving almost zero, so it is best made to predict a residual.
+
+    Args:
+        channels: Of the images: 1 for grey, 3 for colour.
+        seed: For the random initial weights.
+        outputs: The output's channels, if not `channels`.
+        leak: Of the ReLUs.
+        levels: From the finest to the coarsest, each level's channels and its number of residual blocks
+            in the encoder and in the decoder.
+
+    >>> unet(channels=3).output
+    'prediction'
     """
     body = [layers.space_to_depth("fold")]
 
     def conv(name: str, before: int, after: int, stride: int = 1, gain: float = 0.7, rate: float = 0) -> None:
         # Adam and Muon move every weight equally far, so small weights need lower rates. With full
-        # rates, above all for the biases, the ReLUs of the coarse levels soon shut for good.
+        # rates, above all for the biases, the ReLUs of the coarse levels die: they give only zeros.
         rate = rate or round(math.sqrt(gain * 64 / before), 1)
         layer = layers.conv(name, (3, 3, before, after), stride=stride, gain=gain, seed=seed)
         body.append(replace(layer, learning_rate={"filters": rate, "biases": min(rate / 5, 0.1)}))
 
-    def pairs(stem: str, width: int, count: int) -> None:
+    def residual_blocks(stem: str, width: int, count: int) -> None:
         for name in (f"{stem}{letter}" for letter in "abcd"[:count]):
             skip = body[-1].name
             conv(f"{name}_conv1", width, width, gain=1)
@@ -67,17 +102,17 @@ def unet(
     width = 4 * channels
     for level, (wider, down, _) in enumerate(levels, start=1):
         if level == 1:
-            conv("down1", width, wider, gain=2.8, rate=1.6)  # text is mostly paper, which is 0
+            conv("down1", width, wider, gain=2.8, rate=1.6)  # a high gain, as most of a page is 0 (white)
         else:
             conv(f"down{level}", width, wider, stride=2)
-        pairs(f"down{level}", wider, down)
+        residual_blocks(f"down{level}", wider, down)
         skips.append(body[-1])
         width = wider
     for level, (narrower, _, up) in reversed(list(enumerate(levels[:-1], start=1))):
         conv(f"up{level}_conv", width, 4 * narrower, gain=0.35)
         body.append(layers.depth_to_space(f"up{level}_unfold"))
         body.append(layers.add(f"up{level}", body[-1].name, skips[level - 1].name))
-        pairs(f"up{level}", narrower, up)
+        residual_blocks(f"up{level}", narrower, up)
         width = narrower
     conv("last", width, 4 * (outputs or channels), gain=0.005, rate=0.05)
     return Network([*body, layers.depth_to_space("prediction")])

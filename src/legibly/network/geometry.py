@@ -1,4 +1,4 @@
-"""What follows from a network's layers alone: shapes, strides, receptive fields and cost."""
+"""What follows from a network's layers alone: shapes, strides, receptive receptive_fields and cost."""
 
 from __future__ import annotations
 
@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 CONVOLUTIONS, POOLS = (CONV, CONV_TRANSPOSE), (MAX_POOL, AVERAGE_POOL)
 
 
-class Field(NamedTuple):
+class ReceptiveField(NamedTuple):
     """Along one axis, the input pixels that a tensor's pixel p can depend on: step · p + (first..last)."""
 
     step: Fraction = Fraction(1)
@@ -55,13 +55,13 @@ def blaming(layer: Layer) -> Iterator[None]:
 
 def geometries(network: Network, shape: Shape) -> dict[str, Geometry]:
     """The geometry of every tensor, for an input of `shape`. A block without one is tried on zeros."""
-    found = {INPUT: Geometry(tuple(shape))}
+    geometry_of = {INPUT: Geometry(tuple(shape))}
     for layer in network:
-        shapes = [found[layer.inputs[0] if name == LABEL else name].shape for name in layer.inputs]
+        shapes = [geometry_of[layer.inputs[0] if name == LABEL else name].shape for name in layer.inputs]
         weights = layer.weights.values()
         with blaming(layer):
             if layer.block.geometry:
-                found[layer.name] = layer.block.geometry(
+                geometry_of[layer.name] = layer.block.geometry(
                     *shapes, *(w.shape for w in weights), **layer.options
                 )
             else:
@@ -69,20 +69,22 @@ def geometries(network: Network, shape: Shape) -> dict[str, Geometry]:
                     y = layer.block.forward(
                         *(np.zeros(s, np.float32) for s in shapes), *weights, **layer.options
                     )
-                found[layer.name] = Geometry(np.shape(y))
-    return found
+                geometry_of[layer.name] = Geometry(np.shape(y))
+    return geometry_of
 
 
-def fields(network: Network, found: dict[str, Geometry], axis: int) -> dict[str, Field]:
+def receptive_fields(
+    network: Network, geometry_of: dict[str, Geometry], axis: int
+) -> dict[str, ReceptiveField]:
     """The receptive field of every tensor, down (axis 0) or across (axis 1)."""
-    result = {INPUT: Field(), LABEL: Field()}
+    result = {INPUT: ReceptiveField(), LABEL: ReceptiveField()}
     for layer in network:
-        _, window, upscale = found[layer.name]
+        _, window, upscale = geometry_of[layer.name]
         steps, firsts, lasts = zip(*(result[name] for name in layer.inputs), strict=True)
         step = steps[0]
         first = min(firsts) - step * (window.offset[axis] + 1 - Fraction(1, upscale))
         last = max(lasts) + step * (window.span()[axis] - 1 - window.offset[axis])
-        result[layer.name] = Field(step * window.stride[axis] / upscale, first, last)
+        result[layer.name] = ReceptiveField(step * window.stride[axis] / upscale, first, last)
     return result
 
 
@@ -99,42 +101,47 @@ def padded_size(size: Iterable[int], stride: int) -> list[int]:
     return [-(-side // stride) * stride for side in size]
 
 
-def output_scales(network: Network, found: dict[str, Geometry]) -> list[Fraction]:
+def output_scales(network: Network, geometry_of: dict[str, Geometry]) -> list[Fraction]:
     """Down and across: how many pixels of output one of input makes, or 1 if that is fewer."""
     if network.has_geometry:
-        scales = [1 / fields(network, found, axis)[network.output].step for axis in (0, 1)]
+        scales = [1 / receptive_fields(network, geometry_of, axis)[network.output].step for axis in (0, 1)]
     else:  # rounded, since the sizes also show what a user's block gains or loses at the edges
-        before, after = found[INPUT].shape, found[network.output].shape
+        before, after = geometry_of[INPUT].shape, geometry_of[network.output].shape
         scales = [Fraction(round(after[axis] / before[axis])) for axis in (1, 2)]
     return [max(scale, Fraction(1)) for scale in scales]
 
 
-def output_size(network: Network, found: dict[str, Geometry], size: Sequence[int]) -> list[int]:
-    """The height and width that a model gives for an image of `size`. `found` is for the padded image.
+def output_size(network: Network, geometry_of: dict[str, Geometry], size: Sequence[int]) -> list[int]:
+    """The height and width that a model gives for an image of `size`.
 
-    An axis that was padded is cut back to the image's own length, enlarged as the network enlarges it.
+    `geometry_of` is for the padded image. An axis that was padded is cut back to the image's own length,
+    enlarged as the network enlarges it.
     """
-    padded, made = found[INPUT].shape[1:3], found[network.output].shape[1:3]
+    padded, made = geometry_of[INPUT].shape[1:3], geometry_of[network.output].shape[1:3]
     return [
         whole if side == read else min(math.ceil(side * scale), whole)
-        for side, read, whole, scale in zip(size, padded, made, output_scales(network, found), strict=True)
+        for side, read, whole, scale in zip(
+            size, padded, made, output_scales(network, geometry_of), strict=True
+        )
     ]
 
 
-def whole_enlargement(network: Network, found: dict[str, Geometry]) -> int | None:
+def whole_enlargement(network: Network, geometry_of: dict[str, Geometry]) -> int | None:
     """The whole number by which the network multiplies height and width, if there is one. Often 1."""
-    count, height, width, _ = found[INPUT].shape
-    factor = round(output_scales(network, found)[0])
-    return factor if found[network.output].shape[:3] == (count, height * factor, width * factor) else None
+    count, height, width, _ = geometry_of[INPUT].shape
+    factor = round(output_scales(network, geometry_of)[0])
+    return (
+        factor if geometry_of[network.output].shape[:3] == (count, height * factor, width * factor) else None
+    )
 
 
-def tile_halo(network: Network, found: dict[str, Geometry]) -> int | None:
-    """How far a tile must read beyond what it writes, or `None` if the network cannot run in tiles."""
-    if not network.has_geometry or whole_enlargement(network, found) is None:
+def tile_halo(network: Network, geometry_of: dict[str, Geometry]) -> int | None:
+    """The halo: how far a tile must read beyond what it writes. `None` if the network cannot be tiled."""
+    if not network.has_geometry or whole_enlargement(network, geometry_of) is None:
         return None
     if any(layer.block is UPSAMPLE and layer.options.get("align_corners") for layer in network):
         return None  # where it samples depends on the size of the whole image
-    stride, axes = total_stride(network), [fields(network, found, axis) for axis in (0, 1)]
+    stride, axes = total_stride(network), [receptive_fields(network, geometry_of, axis) for axis in (0, 1)]
     if any(stride % field.step.numerator for axis in axes for field in axis.values()):
         return None  # a user's block has a stride of its own
     reach = max(max(-axis[network.output].first, axis[network.output].last) for axis in axes)
@@ -142,31 +149,36 @@ def tile_halo(network: Network, found: dict[str, Geometry]) -> int | None:
 
 
 def input_channels(network: Network) -> int:
-    """The number of channels that the first convolution asks of the input, or 1 if there is none."""
-    share = {INPUT: Fraction(1)}
+    """The number of channels that the first convolution asks of the input, or 1 if there is none.
+
+    Layers before that convolution may multiply the channels, so each tensor's multiple is tracked.
+    """
+    multiple = {INPUT: Fraction(1)}
     for layer in network.without_loss():
         if layer.block in CONVOLUTIONS:
-            return max(int(layer.weights["filters"].shape[2] / share[layer.inputs[0]]), 1)
-        folds = layer.block in (SPACE_TO_DEPTH, DEPTH_TO_SPACE)
-        total = sum(map(share.__getitem__, layer.inputs if layer.block is CONCATENATE else layer.inputs[:1]))
-        share[layer.name] = Fraction(total) * (math.prod(_stride(layer)) if folds else 1)
+            return max(int(layer.weights["filters"].shape[2] / multiple[layer.inputs[0]]), 1)
+        trades_space = layer.block in (SPACE_TO_DEPTH, DEPTH_TO_SPACE)
+        total = sum(
+            map(multiple.__getitem__, layer.inputs if layer.block is CONCATENATE else layer.inputs[:1])
+        )
+        multiple[layer.name] = Fraction(total) * (math.prod(_stride(layer)) if trades_space else 1)
     return 1
 
 
 def trial_shape(network: Network) -> Shape:
-    """That of one image of about 64×64 that the network takes, for when any will do."""
+    """The shape of one image of about 64×64 that the network takes, for when any size will do."""
     return 1, *padded_size((64, 64), total_stride(network)), input_channels(network)
 
 
-def multiply_adds(network: Network, found: dict[str, Geometry]) -> float:
+def multiply_adds(network: Network, geometry_of: dict[str, Geometry]) -> float:
     """The convolutions' multiply-adds for each pixel of input, counted by the direct method."""
     total = 0
     for layer in network:
         if layer.block in CONVOLUTIONS:
             # The filters are applied once for each output pixel or, if transposed, each input pixel.
-            pixels = found[layer.name if layer.block is CONV else layer.inputs[0]].shape[:3]
+            pixels = geometry_of[layer.name if layer.block is CONV else layer.inputs[0]].shape[:3]
             total += math.prod(pixels) * layer.weights["filters"].size
-    return total / math.prod(found[INPUT].shape[:3])
+    return total / math.prod(geometry_of[INPUT].shape[:3])
 
 
 def _stride(layer: Layer) -> list[Fraction]:

@@ -16,7 +16,16 @@ from legibly.network.table import with_totals
 
 
 class Network:
-    """Layers in an order in which they can run: a chain, or any graph. The last one is the output."""
+    """Layers in an order in which they can run: a chain, or any graph. The last one is the output.
+
+    Args:
+        layers: Each with a name of its own, and after the layers that it reads.
+
+    >>> from legibly.network import layers
+    >>> network = Network([layers.conv("conv", (3, 3, 1, 1)), layers.add("sum", "conv", "input")])
+    >>> list(network.weights)
+    ['conv.filters', 'conv.biases']
+    """
 
     def __init__(self, layers: Iterable[Layer]) -> None:
         connected: dict[str, Layer] = {}
@@ -52,10 +61,12 @@ class Network:
 
     @property
     def output(self) -> str:
+        """The name of the last layer."""
         return self.layers[-1].name
 
     @property
     def loss(self) -> Layer | None:
+        """The last layer if it reads the label, or else `None`."""
         return self.layers[-1] if LABEL in self.layers[-1].inputs else None
 
     @property
@@ -69,11 +80,22 @@ class Network:
         return {f"{layer.name}.{name}": array for layer in self for name, array in layer.weights.items()}
 
     def with_loss(self, loss: Block, **options: Any) -> "Network":
-        """The same weights with `loss` as the last layer, in place of any loss that was there."""
+        """The same weights with `loss` as the last layer, in place of any loss that was there.
+
+        Args:
+            loss: A block that takes the output and the label, and gives one number.
+            **options: Its keyword arguments.
+
+        >>> from legibly.blocks import L2_LOSS
+        >>> from legibly.network import small
+        >>> small().with_loss(L2_LOSS).loss.inputs
+        ('prediction', 'label')
+        """
         body = self.without_loss()
         return Network([*body, Layer("loss", loss, (body.output, LABEL), options=options)])
 
     def without_loss(self) -> "Network":
+        """The same weights, not copied, without the loss layer."""
         return Network(self.layers[:-1]) if self.loss else self
 
     def copy(self, dtype: DTypeLike = np.float32) -> "Network":

@@ -23,10 +23,19 @@ INPUT, LABEL = "input", "label"  # the two tensors that no layer makes
 
 @dataclass(frozen=True, eq=False)
 class Layer:
-    """A block in its place. Its output has the layer's name.
+    """One use of a block in a network, with its own weights and options.
 
-    With no `inputs` it reads the layer before it. `learning_rate` and `weight_decay` hold
-    multipliers by the name of the weight, and are 1 for a weight that they do not name.
+    Args:
+        name: Of the layer, and of its output.
+        block: What it computes.
+        inputs: The names of the layers that it reads, or `"input"`. By default the layer before it.
+        weights: Arrays by name, which follow the inputs as the block's arguments.
+        options: The block's keyword arguments.
+        learning_rate: Multipliers by the name of the weight. The default is 1, and 0 freezes it.
+        weight_decay: Multipliers of the weight decay, likewise.
+
+    >>> Layer("leaky", blocks.RELU, options={"leak": 0.1}).block.name
+    'relu'
     """
 
     name: str
@@ -49,9 +58,21 @@ def conv(
     seed: int = 0,
     inputs: Names = (),
 ) -> Layer:
-    """Filters of H×W×C×K, drawn as gain · randn · √(2 / (H·W·C)), and zero biases, which do not decay.
+    """A convolution with random filters and zero biases. The biases have no weight decay.
 
-    Unless `pad` is given, padding keeps the image's size. The draw depends on `seed` and `name`.
+    Args:
+        name: Of the layer.
+        shape: H×W×C×K: K filters of H×W pixels, for an input of C channels.
+        stride, pad, dilation: As for `legibly.blocks.conv`, but the default padding keeps the image's size.
+        gain: The filters are drawn as gain · randn · √(2 / (H·W·C)).
+        seed: The draw depends on this and on `name`.
+        inputs: The name of the layer to read, in a tuple, if not the one before.
+
+    Returns:
+        A `Layer` with the weights `filters` and `biases`.
+
+    >>> conv("conv1", (3, 3, 1, 32)).weights["biases"].shape
+    (32,)
     """
     weights = _random_weights(name, shape, gain, seed)
     if pad is None:

@@ -36,10 +36,19 @@ _RESERVED_NAMES = {
 
 @dataclass(frozen=True)
 class Preprocessing:
-    """How images in 0..1 relate to what a network reads and writes."""
+    """How images in 0..1 relate to what a network reads and writes.
 
-    value_range: tuple[float, float] = (-1, 0)  # black and white; with white at 0, zero padding is paper
-    predicts: Prediction = "image"  # or what to add to the input (residual), or to take from it (noise)
+    Args:
+        value_range: What black and white are to the network.
+        predicts: Whether the network's output is the `"image"`, a `"residual"` to add to the input, or
+            `"noise"` to take from it.
+
+    >>> Preprocessing(value_range=(0, 255)).encode(0.5)
+    127.5
+    """
+
+    value_range: tuple[float, float] = (-1, 0)  # with white at 0, zero padding looks like blank paper
+    predicts: Prediction = "image"
 
     def __post_init__(self) -> None:
         if len(self.value_range) != 2 or not math.isfinite(self._scale) or not self._scale:
@@ -83,6 +92,14 @@ class Model:
     """`model(x)` takes and gives N×H×W×C float32, with black at 0 and white at 1. It does not clip.
 
     A model has its own read-only copy of the weights, without the loss. Threads may share it.
+
+    Args:
+        network: The layers and weights.
+        preprocessing: By default the network works on −1..0 and predicts the image.
+
+    >>> from legibly.network import small
+    >>> Model(small())(np.ones((2, 20, 30, 1), np.float32)).shape
+    (2, 20, 30, 1)
     """
 
     restores = False  # as a model file records it: True for a `GuidedModel`

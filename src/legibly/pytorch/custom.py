@@ -1,4 +1,4 @@
-"""A block's two functions on PyTorch's tape."""
+"""A block's forward and backward functions as one operation of PyTorch's autograd."""
 
 from typing import Any
 

@@ -17,7 +17,10 @@ from legibly.pytorch.custom import apply_block
 
 
 class Twin(torch.nn.Module):
-    """`Twin(network)(x)` on N×C×H×W, with a copy of the weights and without the loss."""
+    """The same network in PyTorch's operators: `Twin(network)(x)` takes and gives N×C×H×W.
+
+    It has a copy of the weights, and leaves out the loss.
+    """
 
     def __init__(self, network: Network) -> None:
         super().__init__()
@@ -52,10 +55,10 @@ def _steps(layers: tuple[Layer, ...]) -> list[tuple[Callable[..., Tensor], list[
     readers = Counter(name for layer in layers for name in layer.inputs)
     last_reader = {name: layer.name for layer in layers for name in layer.inputs}
     # The backward passes of these do not need their outputs, so a sole reader may overwrite them.
-    spare = {layer.name for layer in layers if layer.block in (blocks.CONV, blocks.ADD)}
+    overwritable = {layer.name for layer in layers if layer.block in (blocks.CONV, blocks.ADD)}
     return [
         (
-            _function(layer, in_place=layer.inputs[0] in spare and readers[layer.inputs[0]] == 1),
+            _function(layer, in_place=layer.inputs[0] in overwritable and readers[layer.inputs[0]] == 1),
             [name for name, reader in last_reader.items() if reader == layer.name],
         )
         for layer in layers

@@ -40,7 +40,7 @@ class Objective(torch.nn.Module):
 
 
 class KernelObjective(Objective):
-    """The whole network is one entry on the tape, so that each image stays in one core's cache."""
+    """The whole network is one operation to autograd, so that each image stays in one core's cache."""
 
     def __init__(self, network: Network, device: torch.device) -> None:
         super().__init__(network, device)

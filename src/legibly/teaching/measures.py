@@ -21,7 +21,7 @@ def multiply_adds(network: Network) -> int:
 def receptive_field(network: Network) -> tuple[int, int]:
     """The height and width of the input that one pixel of the output can depend on."""
     body = network.without_loss()
-    height, width = (geometry.fields(body, trial(body), axis)[body.output].size for axis in (0, 1))
+    height, width = (geometry.receptive_fields(body, trial(body), axis)[body.output].size for axis in (0, 1))
     return height, width
 
 

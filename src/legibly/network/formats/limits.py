@@ -54,7 +54,7 @@ def checked_model(network: Network, preprocessing: Preprocessing) -> Model:
     """A model of an imported network, unless that breaks a limit or cannot predict what it is said to."""
     model = Model(network, preprocessing)
     require_finite(**model.network.weights)
-    require_sensible(model)
+    require_within_limits(model)
     side = 1024 * total_stride(network)
     shape = 1, side, side, model.channels
     output = geometries(network, shape)[network.output].shape
@@ -63,17 +63,19 @@ def checked_model(network: Network, preprocessing: Preprocessing) -> Model:
     return model
 
 
-def require_sensible(model: Model) -> None:
-    """The layers fit together, and the tensors of a page stay in proportion to it."""
+def require_within_limits(model: Model) -> None:
+    """The layers fit together, and the stride and each tensor's values per pixel are within limits."""
     stride = total_stride(model.network)
     side = 1024 * stride
-    found = geometries(model.network, (1, side, side, input_channels(model.network)))
-    ends = found[INPUT].shape[3], found[model.network.output].shape
+    geometry_of = geometries(model.network, (1, side, side, input_channels(model.network)))
+    ends = geometry_of[INPUT].shape[3], geometry_of[model.network.output].shape
     if isinstance(model, GuidedModel) and ends != (1 + GUIDES, (1, side, side, 2)):
         raise InputError(
             f"A model that restores pages reads {1 + GUIDES} channels and writes 2 of that size."
         )
-    if stride > LARGEST_STRIDE or any(math.prod(g.shape) > MOST_VALUES * side**2 for g in found.values()):
+    if stride > LARGEST_STRIDE or any(
+        math.prod(g.shape) > MOST_VALUES * side**2 for g in geometry_of.values()
+    ):
         raise InputError(
             f"Its stride is above {LARGEST_STRIDE}, or a tensor has over {MOST_VALUES} values a pixel."
         )

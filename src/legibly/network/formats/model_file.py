@@ -15,7 +15,7 @@ from legibly.blocks import BUILT_IN, Block
 from legibly.blocks.checks import require_finite
 from legibly.errors import InputError
 from legibly.files.atomic import writing
-from legibly.network.formats.limits import require_sensible
+from legibly.network.formats.limits import require_within_limits
 from legibly.network.graph import Network
 from legibly.network.guided import GuidedModel
 from legibly.network.layers import Layer
@@ -26,7 +26,17 @@ _BUILT_IN = {stored_name(block): block for block in BUILT_IN.values()}
 
 
 def save(model: Model, path: str | PathLike[str], *, half: bool = False) -> None:
-    """Write a model file. With `half` the weights are rounded to float16, for half the size."""
+    """Write a model file, which `legibly.load` reads.
+
+    Args:
+        model: The layers, weights and preprocessing to store.
+        path: By convention it ends in `.safetensors`. A file that is there is replaced.
+        half: Round the weights to float16, for half the size.
+
+    >>> import legibly, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     save(legibly.load("quick"), f"{folder}/model.safetensors")
+    """
     weights = {name: w.astype(np.float16) if half else w for name, w in model.network.weights.items()}
     require_finite(**weights)
     write(model, Path(path), weights, {})
@@ -50,6 +60,7 @@ def write(model: Model, path: Path, arrays: dict[str, Array], notes: dict[str, s
 
 
 def read(path: Path, blocks: Mapping[str, Block], load_quick: Callable[[], Model] | None) -> Model:
+    """The model in a file. `blocks` has the user's own, and `load_quick` gives `GuidedModel.quick`."""
     with safe_open(path, "numpy") as file:
         metadata = file.metadata()
         if int(metadata["format_version"]) > FORMAT_VERSION:
@@ -63,7 +74,7 @@ def read(path: Path, blocks: Mapping[str, Block], load_quick: Callable[[], Model
     preprocessing = Preprocessing(**{**settings, "value_range": tuple(settings["value_range"])})
     model = GuidedModel(network, preprocessing, load_quick) if restores else Model(network, preprocessing)
     if network.has_geometry:
-        require_sensible(model)
+        require_within_limits(model)
     return model
 
 

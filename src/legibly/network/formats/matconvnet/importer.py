@@ -33,7 +33,7 @@ def read_matconvnet(
         raise InputError(f"{path} cannot be used. {error}") from None
     except DAMAGE:
         raise InputError(f"{path} is damaged, or holds no MatConvNet network.") from None
-    if not (value_range and predicts) and not _is_the_practicals(model.network):
+    if not (value_range and predicts) and not _is_from_the_practical(model.network):
         raise InputError(
             f"{path} does not record its range of values or what it predicts, so give both: for DnCNN, "
             '--value-range 0 1 --predicts noise, or in Python value_range=(0, 1), predicts="noise".'
@@ -41,7 +41,9 @@ def read_matconvnet(
     return model
 
 
-def _is_the_practicals(network: Network) -> bool:
+def _is_from_the_practical(network: Network) -> bool:
+    """Whether the layers are those of the practical's small or large network."""
+
     def outline(network: Network) -> list[Any]:
         return [
             network.output,
@@ -54,9 +56,9 @@ def _is_the_practicals(network: Network) -> bool:
 def _network(nodes: list[Node]) -> Network:
     readers = Counter(name for node in nodes for name in node.inputs)
     built: dict[str, Layer] = {}
-    holders = {nodes[0].inputs[0]: INPUT}  # the layer whose output is each variable
-    unshared = set()  # variables that come straight from a convolution, and that one layer reads
-    allowance = Allowance(MOST_NUMBERS)  # anew, since shared parameters are copied
+    layer_of = {nodes[0].inputs[0]: INPUT}  # the layer whose output is each variable
+    foldable = set()  # variables that come straight from a convolution, and that one layer reads
+    allowance = Allowance(MOST_NUMBERS)  # counted again, since shared parameters are copied
 
     def add(layer: Layer) -> str:
         name = layer.name
@@ -66,18 +68,18 @@ def _network(nodes: list[Node]) -> Network:
         return name
 
     for node in nodes:
-        first, *others = inputs = tuple(holders[name] for name in node.inputs)
+        first, *others = inputs = tuple(layer_of[name] for name in node.inputs)
         allowance.spend(sum(array.size for array in node.weights if array is not None))
         if node.kind == "sum":
             for other in others:
                 first = add(layers.add(node.name, first, other))
-        elif node.kind == "bnorm" and node.inputs[0] in unshared:
-            built[first] = _normalised(built[first], node)
+        elif node.kind == "bnorm" and node.inputs[0] in foldable:
+            built[first] = _with_batch_norm(built[first], node)
         elif node.kind != "dropout":
             first = add(replace(_layer(node, allowance), inputs=inputs))
-        holders[node.output] = first
+        layer_of[node.output] = first
         if node.kind in ("conv", "bnorm") and readers[node.output] == 1:
-            unshared.add(node.output)
+            foldable.add(node.output)
     return Network(built.values())
 
 
@@ -107,7 +109,7 @@ def _layer(node: Node, allowance: Allowance) -> Layer:
             count = _weights(node)[0].size
             allowance.spend(count**2)
             identity = {"filters": np.eye(count)[None, None], "biases": np.zeros(count)}
-            return _normalised(Layer(node.name, CONV, weights=identity), node)
+            return _with_batch_norm(Layer(node.name, CONV, weights=identity), node)
         case "relu":
             (leak,) = few_numbers(node.options.get("leak", 0))
             return layers.relu(node.name, leak=leak)
@@ -125,7 +127,7 @@ def _layer(node: Node, allowance: Allowance) -> Layer:
     )
 
 
-def _normalised(conv: Layer, node: Node) -> Layer:
+def _with_batch_norm(conv: Layer, node: Node) -> Layer:
     """`conv` followed by gain · (x − mean) / sigma + bias. The file has sigma itself, and not its square."""
     gain, bias, *moments = (array.ravel("F") for array in _weights(node))
     mean, sigma = moments[0].reshape(2, -1) if moments else np.zeros((2, 1))

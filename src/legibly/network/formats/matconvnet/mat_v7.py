@@ -1,4 +1,7 @@
-"""MAT files of v5 to v7, after MathWorks' "MAT-File Format". SciPy's reader crashes on damaged ones.
+"""MAT files of v5 to v7, after MathWorks' "MAT-File Format".
+
+`scipy.io.loadmat` will not do: one wrong byte in a file can end the process with a segmentation fault,
+and it has no limit on what a file unpacks to. `test_sizes_in_v7_are_not_believed` has such files.
 
 A struct is a dict, a cell or struct array a list, and text a str. Numbers are arrays with MATLAB's axes,
 less any trailing ones of size 1. Anything else, such as a function handle or a gpuArray, is `None`.

@@ -52,8 +52,8 @@ def export_onnx(model: Model, path: str | PathLike[str], *, guided: bool = False
         raise InputError(f"ONNX has no operator for the block {own[0].block.name!r} in {own[0].name!r}.")
     stride = total_stride(network)
     side = 1024 * stride
-    found = geometries(network, (1, side, side, input_channels(network)))
-    _, *made, channels = found[network.output].shape
+    geometry_of = geometries(network, (1, side, side, input_channels(network)))
+    _, *made, channels = geometry_of[network.output].shape
     black, white = model.preprocessing.value_range
 
     x = graph.scale_shift("damaged", white - black, black)
@@ -68,10 +68,10 @@ def export_onnx(model: Model, path: str | PathLike[str], *, guided: bool = False
     tensors = {INPUT: x}
     for layer in network:
         inputs = [tensors[name] for name in layer.inputs]
-        tensors[layer.name] = _add_layer(graph, layer, found[layer.name], inputs)
+        tensors[layer.name] = _add_layer(graph, layer, geometry_of[layer.name], inputs)
     y = tensors[network.output]
     if stride > 1:
-        y = _cut(graph, y, size, missing, output_scales(network, found))
+        y = _cut(graph, y, size, missing, output_scales(network, geometry_of))
     if guided:
         graph.node("Relu", graph.node("Slice", y, [1], [2], [1]), output="doubt")
     if has_guides:

@@ -19,7 +19,7 @@ class Operation:
     """What a function in `operators` is given. It adds layers to `draft`, and returns the node's output."""
 
     kind: str
-    inputs: list[Any]  # each a FeatureMap, a Constant, None if it is left out, or `Reshaped`
+    inputs: list[Any]  # mostly FeatureMaps and Constants, with None for one that is left out
     attributes: dict[str, Any]
     outputs: int
     draft: Draft

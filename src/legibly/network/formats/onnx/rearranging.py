@@ -129,10 +129,12 @@ def _slice(op: Operation) -> FeatureMap:
 
 
 def _split(op: Operation) -> list[FeatureMap]:
+    """The sizes of the parts are listed, or given as one number, or follow from the number of outputs."""
     if op.attributes.get("axis") not in (1, -3):
         raise UnsupportedError("along other than the channels")
     sizes = op.setting(1, "split", [-(-op.x.channels // op.outputs)] * op.outputs)
-    parts = np.split(np.arange(op.x.channels), np.cumsum(sizes)[:-1])
+    starts = range(sizes, op.x.channels, sizes) if isinstance(sizes, int) else np.cumsum(sizes)[:-1]
+    parts = np.split(np.arange(op.x.channels), starts)
     return [op.draft.select_channels(op.x, part) for part in parts]
 
 
@@ -145,4 +147,6 @@ OPERATORS: dict[str, Callable[[Operation], Any]] = {
     "Pad": _pad,
     "Slice": _slice,
     "Split": _split,
+    "SplitToSequence": lambda op: tuple(_split(op)),  # one output, where a list would be several
+    "SequenceAt": lambda op: op.inputs[0][op.setting(1, "position")],
 }
