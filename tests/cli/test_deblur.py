@@ -7,11 +7,12 @@ import os
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from PIL import Image
 
-from legibly.cli.deblur import _notes
+from legibly.cli.results import _notes
 from legibly.jobs import FileResult, PageResult
 from legibly.network import save
 from legibly.restore import Verdict
@@ -120,31 +121,51 @@ def test_a_disk_that_fills_up_leaves_no_half_written_file(deblur, tmp_path, suff
 
 
 @posix
-@pytest.mark.parametrize(("name", "code"), [("SIGINT", 130), ("SIGKILL", -9)])
-def test_a_batch_that_is_stopped_leaves_whole_files_and_can_be_resumed(command, deblur, tmp_path, name, code):
-    folder = tmp_path / (
-        "in" * 100
-    )  # long lines fill the pipe, so that the batch cannot end before the signal
+@pytest.mark.parametrize("jobs", ["1", "2"])
+@pytest.mark.parametrize(("name", "code"), [("SIGINT", 130), ("SIGTERM", 143), ("SIGKILL", -9)])
+def test_a_stopped_batch_leaves_whole_files_and_can_be_resumed(command, deblur, tmp_path, name, code, jobs):
+    # Long lines fill the pipe, so that the batch cannot end before the signal.
+    folder = tmp_path / ("in" * 100)
     folder.mkdir()
+    page = text_page()
     for index in range(300):
-        text_page().save(folder / f"{index}.png")
+        page.save(folder / f"{index}.png")
     before = contents(folder)
-    arguments = [folder, "-o", tmp_path / "out", "--json"]
+    arguments = [folder, "-o", tmp_path / "out", "--json", "--report", tmp_path / "report.csv"]
     with subprocess.Popen(
-        [*command, *arguments],
+        [*command, *arguments, "--jobs", jobs],
+        start_new_session=True,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # background jobs ignore it
     ) as process:
         process.stdout.readline()
-        process.send_signal(getattr(signal, name))
-        assert b"Traceback" not in process.communicate()[1]
+        # A terminal or a service manager signals the workers too, but `kill -9` hits one process.
+        (os.kill if name == "SIGKILL" else os.killpg)(process.pid, getattr(signal, name))
+        messages = process.communicate()[1]  # this ends only when the workers have ended too
     assert process.returncode == code
+    assert b"Traceback" not in messages
+    if name != "SIGKILL":
+        assert list(tmp_path.rglob(".*")) == []
     stopped = contents(tmp_path / "out")
-    rows = [json.loads(line) for line in deblur(*arguments, check=True).stdout.splitlines()]
+    rows = [json.loads(line) for line in deblur(*arguments, "--jobs", "1").stdout.splitlines()]
     assert 0 < sum(row["earlier"] for row in rows) == len(stopped) < 300
     assert len(set(contents(tmp_path / "out").values())) == 1
     assert contents(folder) == before
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+@pytest.mark.parametrize("arguments", [["--json", "--report", "report.csv"], ["-o", "-"]])
+def test_standard_output_on_a_full_disk_gives_one_sentence(command, tmp_path, arguments):
+    write_pages(tmp_path, "a.png")
+    with Path("/dev/full").open("wb") as full:
+        done = subprocess.run(
+            [*command, "a.png", *arguments], cwd=tmp_path, stdout=full, stderr=subprocess.PIPE
+        )
+    assert (done.returncode, done.stderr) == (
+        1,
+        b"Cannot write to standard output: No space left on device.\n",
+    )
 
 
 def test_many_unreliable_regions_are_counted_and_not_listed(tmp_path):
@@ -171,6 +192,8 @@ def test_one_run_gives_text_lines_and_a_larger_searchable_pdf(deblur, tmp_path):
     ("arguments", "message"),
     [
         (["--scale", "9"], "whole number from 1 to 4"),
+        (["--scheduler", "tcp://127.0.0.1:0", "-o", "-"], "leave out - and --threads"),
+        (["--device", "cuda", "--jobs", "2"], "one file at a time"),
         (["--searchable"], "Only a PDF can be searchable"),
         (["--text", "-o", "-"], "name an output with -o"),
         (["--text", "--report", "a.legibly.txt"], "where the text will go"),

@@ -7,6 +7,7 @@ import os
 import sys
 import warnings
 from collections.abc import Callable
+from contextlib import suppress
 from functools import wraps
 
 import typer
@@ -15,10 +16,11 @@ from legibly.cli import dataset, deblur, describe, evaluate, export, lessons, se
 from legibly.cli.progress import printable
 from legibly.errors import LegiblyError
 from legibly.files.wildcards import expanded
+from legibly.signals import on_termination
 
 
 def _expanding_paths(command: Callable[..., None]) -> Callable[..., None]:
-    """Expand arguments once they are parsed. Typer would do it before, and so to passwords too."""
+    """Expand wildcards, which Windows' shells do not. Typer's own expansion would change passwords too."""
 
     @wraps(command)
     def run(**arguments: object) -> None:
@@ -50,13 +52,12 @@ for command in (
 
 def main() -> None:
     """Run the command, showing a user's mistake as one sentence."""
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin, and we multiply by ourselves
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads would take cores from our kernels
     gc.set_threshold(50_000)  # imports make many objects and no garbage
     warnings.filterwarnings("ignore", module="PIL")  # about damaged EXIF, which is carried over as it is
-    if isinstance(
-        sys.stdout, io.TextIOWrapper
-    ):  # a pipe on Windows has a code page, which lacks most letters
-        sys.stdout.reconfigure(errors="backslashreplace")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a Windows pipe's code page lacks most letters
+    on_termination(lambda number, _: sys.exit(128 + number))  # unwinding deletes the temporary files
     log = logging.getLogger("legibly")
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)
@@ -64,6 +65,16 @@ def main() -> None:
         app(windows_expand_args=False)
     except LegiblyError as error:
         print(printable(str(error)), file=sys.stderr)
+        _drop_unwritable_output()
         sys.exit(error.exit_code)
     finally:
         gc.freeze()  # a last collection would only delay the exit
+
+
+def _drop_unwritable_output() -> None:
+    """Python would try once more at exit to write it, and print an exception."""
+    try:
+        print(end="", flush=True)
+    except OSError:
+        with suppress(OSError):
+            sys.stdout.close()

@@ -1,20 +1,19 @@
 """`legibly deblur`."""
 
-import json
 import sys
-from collections import Counter
-from contextlib import ExitStack
+from collections.abc import Callable
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from legibly.cli.models import SHIPPED, Device, Predicts, Threads, ValueRange, open_model
-from legibly.cli.progress import printable, progress_bar
+from legibly.cli.progress import progress_bar
 from legibly.errors import InputError, needs_extra
 
 if TYPE_CHECKING:
-    from legibly.jobs import FileResult, Task
+    from legibly.jobs import Task
 
 
 def deblur(
@@ -57,6 +56,14 @@ def deblur(
     check: Annotated[bool, typer.Option("--check", help="Give verdicts, and write no images.")] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print a line of JSON for each page.")] = False,
     report: Annotated[Path | None, typer.Option(help="Write a CSV file with a row for each page.")] = None,
+    jobs: Annotated[
+        int | None,
+        typer.Option(min=1, metavar="N", help="Restore N files at once. Default: by the cores and memory."),
+    ] = None,
+    scheduler: Annotated[
+        str | None,
+        typer.Option(metavar="ADDRESS", help="Hand the files to a Dask cluster that shares their disk."),
+    ] = None,
     threads: Threads = None,
     device: Device = "cpu",
     value_range: ValueRange = None,
@@ -66,106 +73,84 @@ def deblur(
 
     Exits with 0 if all went well, 1 if a file or page failed, and 2 if the work could not start.
     """
-    from legibly import jobs, network
+    from legibly import network
+    from legibly.cli.results import BatchSummary, print_json, print_result
+    from legibly.jobs import Options, plan, run
     from legibly.jobs.options import parse_region
     from legibly.jobs.planning import PIPE, require_pdf_output
     from legibly.jobs.text_file import with_text_files
     from legibly.restore import Settings, Verdict
 
     settings = Settings(clean, guess, tuple(map(parse_region, region or ())), scale)
-    options = jobs.Options(settings, pages, password, overwrite, void_signatures, check, text, searchable)
+    options = Options(settings, pages, password, overwrite, void_signatures, check, text, searchable)
     if output is None and inputs == [PIPE]:
         output = PIPE
+    uses_pipe = PIPE in (*inputs, output)
     if output == PIPE and not check and (as_json or sys.stdout.isatty()):
         raise InputError("Standard output is taken by --json or is a terminal. Name an output with -o.")
     if output == PIPE and text and not check:
         raise InputError("--text writes a file beside the output, so name an output with -o.")
+    if scheduler is not None and (uses_pipe or threads):
+        raise InputError("--scheduler works on files, with the workers' threads: leave out - and --threads.")
+    if device != "cpu" and (scheduler is not None or jobs not in (None, 1)):
+        raise InputError("--device works on one file at a time, so leave out --jobs and --scheduler.")
     network.set_threads(threads)
 
-    verdicts: Counter[str] = Counter()
-    files, earlier, done = 0, 0, 0
     with ExitStack() as stack:
-        if PIPE in (*inputs, output):
+        if uses_pipe:
             from legibly.jobs.pipes import piped
 
-            work = stack.enter_context(piped(inputs, output, sys.stdin.buffer, sys.stdout.buffer))
+            batch = stack.enter_context(piped(inputs, output, sys.stdin.buffer, sys.stdout.buffer))
         else:
-            work = jobs.plan(inputs, output, password)
+            batch = plan(inputs, output, password)
         if searchable and not check:
-            require_pdf_output(work.tasks)
+            require_pdf_output(batch.tasks)
         loaded = open_model(model, value_range, predicts)
         if device != "cpu":
             with needs_extra("train"):
                 from legibly.pytorch.placement import on_device
-            loaded = on_device(loaded, device)
+            loaded, jobs = on_device(loaded, device), 1
         if report:
             from legibly.jobs.report import csv_report
 
-            tasks = with_text_files(work.tasks) if text else work.tasks
+            tasks = with_text_files(batch.tasks) if text else batch.tasks
             add_to_report = stack.enter_context(csv_report(report, tasks, overwrite))
-        show = stack.enter_context(progress_bar("Deblurring", len(work.tasks)))
-
-        def on_page(task: "Task", number: int, count: int) -> None:
-            nonlocal done
-            done += number == count
-            show(done + number % count / count, description=task.input.name)
-
-        def on_progress(task: "Task", share: float) -> None:
-            show(done + share, description=task.input.name)
-
-        for result in jobs.run(work.tasks, loaded, options, on_page, on_progress=on_progress):
-            files, earlier = files + 1, earlier + result.earlier
-            verdicts.update(page.verdict for page in result.pages)
-            _tell(result, as_json, text)
+        bar = _BatchBar(stack.enter_context(progress_bar("Deblurring", len(batch.tasks))))
+        results = run(
+            batch.tasks,
+            loaded,
+            options,
+            on_page=bar.on_page,
+            on_progress=bar.on_progress,
+            jobs=jobs or "auto",
+            scheduler=scheduler,
+        )
+        summary = BatchSummary(batch.own_outputs)
+        for result in stack.enter_context(closing(results)):  # closing it stops the workers
+            summary.add(result)
+            if as_json:
+                print_json(result, text)
+            if result.error or not as_json:
+                print_result(result)
             if report:
                 add_to_report(result)
 
-    if files != 1 or work.own_outputs:
-        notes = [
-            f"{count if verdict is Verdict.FAILED else _counted(count, 'page')} {verdict}"
-            for verdict in Verdict
-            if (count := verdicts[verdict])
-        ]
-        summary = f"{_counted(files, 'file')}: {', '.join(notes) or 'nothing to do'}."
-        summary += f" Done in an earlier run: {_counted(earlier, 'file')}." * bool(earlier)
-        summary += f" Left out as Legibly's own output: {_counted(work.own_outputs, 'file')}." * bool(
-            work.own_outputs
-        )
+    if summary.files != 1 or summary.own_outputs:
         print(summary, file=sys.stderr)
-    if verdicts[Verdict.FAILED]:
+    if summary.verdicts[Verdict.FAILED]:
         raise typer.Exit(1)
 
 
-def _tell(result: "FileResult", as_json: bool, text: bool) -> None:
-    """JSON goes to standard output, and what is meant for people to standard error."""
-    if as_json:
-        print(*map(json.dumps, result.rows(text)), sep="\n", flush=True)
-    if result.error:
-        lines = [str(result.error)]
-    elif as_json:
-        return
-    else:
-        counts = Counter(page.verdict for page in result.pages)
-        verdicts = ", ".join(f"{count} {verdict}" for verdict, count in counts.items())
-        lines = [f"{result.input}: {verdicts if len(result.pages) > 1 else result.verdict}"]
-        written = ", ".join(str(path) for path in (result.output, result.text_file) if path)
-        lines[0] += f" -> {written}" * bool(written) + " (done earlier)" * result.earlier
-        lines += (f"  {note}" for note in _notes(result))
-    print(*map(printable, lines), sep="\n", file=sys.stderr)
+class _BatchBar:
+    """Moves a progress bar that counts files, by fractions within a file."""
 
+    def __init__(self, update: Callable[..., None]) -> None:
+        self._update, self._files_done = update, 0
 
-def _notes(result: "FileResult") -> list[str]:
-    """What a person should know about single pages. Pages with the same note share a line."""
-    pages: dict[str, list[str]] = {}
-    for page in result.pages:
-        count = len(page.unreliable)
-        boxes = ", ".join(map(str, page.unreliable)) if count <= 3 else f"{count} boxes, which --json lists"
-        if note := page.reason + f", in {boxes}" * bool(count):
-            pages.setdefault(note, []).append(str(page.page))
-    if len(result.pages) == 1:
-        return list(pages)
-    return [f"page{'s' * (len(numbers) > 1)} {', '.join(numbers)}: {note}" for note, numbers in pages.items()]
+    def on_progress(self, task: "Task", share: float) -> None:
+        self._update(self._files_done + share, description=task.input.name)
 
-
-def _counted(count: int, thing: str) -> str:
-    return f"{count} {thing}{'s' * (count != 1)}"
+    def on_page(self, task: "Task", number: int, page_count: int) -> None:
+        self.on_progress(task, number / page_count)
+        if number == page_count:
+            self._files_done += 1

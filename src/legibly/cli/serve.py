@@ -1,6 +1,5 @@
 """`legibly serve`."""
 
-import signal
 import sys
 import threading
 from typing import Annotated
@@ -8,6 +7,7 @@ from typing import Annotated
 import typer
 
 from legibly.cli.models import SHIPPED, Threads, open_model
+from legibly.signals import on_termination
 from legibly.web.limits import Limits
 
 
@@ -35,14 +35,12 @@ def serve(
 
     network.set_threads(threads)
     server = Server(open_model(model), Limits(max_upload, keep), host, port)
-    # Closing the terminal must delete the uploads too. Under nohup it is ignored, and stays so.
-    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) is signal.SIG_DFL:
-        signal.signal(signal.SIGHUP, server.handle_exit)
+    on_termination(server.handle_exit)  # closing the terminal must delete the uploads too
 
     print(server.address, flush=True)
     if server.token:
         print("Anyone with this address can use it, and files travel unencrypted.", file=sys.stderr)
     print("Legibly is ready. Ctrl-C stops it and deletes all uploads and results.", file=sys.stderr)
     if browser:
-        threading.Thread(target=typer.launch, args=[server.address], daemon=True).start()  # it may wait
+        threading.Thread(target=typer.launch, args=[server.address], daemon=True).start()  # it can block
     server.run([server.listener])

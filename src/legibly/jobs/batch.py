@@ -22,7 +22,6 @@ from legibly.restore import (
     Verdict,
     restore,
     restorer_for,
-    with_own_scale,
 )
 
 OnPage = Callable[[Task, int, int], object]
@@ -39,7 +38,6 @@ def run_in_this_process(
 ) -> Iterator[FileResult]:
     """`legibly.jobs.run`, one file at a time."""
     reader, restorer = ProvenanceReader(options.password), restorer_for(model)
-    options = replace(options, settings=with_own_scale(options.settings, restorer))
     open_jobs: list[FileJob] = []
 
     def decode_all() -> Iterator[DecodedPage]:

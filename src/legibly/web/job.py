@@ -14,8 +14,8 @@ from legibly import jobs
 from legibly.errors import EncryptedError, LegiblyError, SignedError
 from legibly.files import formats
 from legibly.files.lines import Line
+from legibly.jobs.file_warnings import collect_warnings
 from legibly.network import Model
-from legibly.web.file_warnings import collect_warnings
 from legibly.web.names import result_name
 
 log = logging.getLogger(__name__)
@@ -50,7 +50,7 @@ class Job:
         """Do the work, on the worker's thread."""
         self.state = "running"
         try:
-            with collect_warnings(self.warnings):
+            with collect_warnings(self.warnings, from_any_thread=True):  # one job runs at a time
                 result = self._deblur(model)
         except Exception:
             log.exception("A job failed unexpectedly.")
