@@ -139,6 +139,14 @@ def test_an_image_cannot_be_searchable_but_does_not_stop_a_batch(untouched, mode
     assert result.earlier
 
 
+@pytest.mark.parametrize("name", ["a.png", "a.pdf"])
+def test_the_same_work_gives_the_same_bytes(untouched, model, tmp_path, monkeypatch, name):
+    letter().save(tmp_path / name)
+    first = searchable(tmp_path / name, model).read_bytes()
+    monkeypatch.setenv("SOURCE_DATE_EPOCH", "1")  # which fontTools takes for the time
+    assert searchable(tmp_path / name, model, overwrite=True).read_bytes() == first
+
+
 def test_the_layer_covers_the_page_though_only_a_region_is_restored(untouched, model, tmp_path):
     letter().save(tmp_path / "a.png", dpi=(72, 72))
     output = searchable(tmp_path / "a.png", model, regions=[(0, 80, 480, 120)], text=True)

@@ -47,4 +47,4 @@ def write(pages: Iterable[ImagePage], file: BinaryIO) -> None:
             from legibly.files.pdf.text_layer import add_text_layers  # fontTools is slow to import
 
             add_text_layers(pdf, texts, sizes)
-        pdf.save(file, min_version="1.5", fix_metadata_version=False)
+        pdf.save(file, min_version="1.5", fix_metadata_version=False, deterministic_id=True)

@@ -78,6 +78,7 @@ def _true_type() -> bytes:
     pen.closePath()
     glyphs = {".notdef": TTGlyphPen(None).glyph(), "box": pen.glyph()}
     builder = FontBuilder(EM)
+    builder.updateHead(created=0, modified=0)  # the same work gives the same bytes
     builder.setupGlyphOrder(list(glyphs))
     builder.setupCharacterMap({})
     builder.setupGlyf(glyphs)

@@ -166,6 +166,7 @@ class PdfFile(Document):
         self.pdf.save(
             file,
             encryption=self.encrypted,
+            deterministic_id=not self.encrypted,  # the same work gives the same bytes
             linearize=self.pdf.is_linearized,
             min_version="1.5" if Name.JPXDecode in filters else "",
             fix_metadata_version=False,

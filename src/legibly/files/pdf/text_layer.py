@@ -1,5 +1,6 @@
 """Make a PDF searchable, with a layer of invisible text over its pages."""
 
+import hashlib
 import math
 from collections.abc import Mapping, Sequence
 
@@ -28,13 +29,15 @@ def add_text_layers(
     Their corners are in points from the top left of the page as it is shown. For other units, `sizes`
     gives each page's width and height in those.
     """
-    font = LayerFont(pdf, " ".join(line.text for lines in texts.values() for line in lines) + " ")
+    text = " ".join(line.text for lines in texts.values() for line in lines) + " "
+    font = LayerFont(pdf, text)
+    name = Name(f"/Legibly{hashlib.sha256(text.encode()).hexdigest()[:16]}")  # by default it is random
     for index, lines in texts.items():
         page = pdf.pages[index]
         content = content_of(page)
         stretch = np.divide((content.width, content.height), sizes[index]) if sizes else 1
         layer = ContentStreamBuilder().push().cm(content.matrix.inverse())
-        name = page.add_resource(font.dictionary, Name.Font)
+        page.add_resource(font.dictionary, Name.Font, name)
         for word in (word for line in lines for word in line.words):
             matrix, size, length = _text_geometry(np.array(word.corners) * stretch)
             layer.begin_text().set_text_rendering(_INVISIBLE).set_text_font(name, size).set_text_matrix(
