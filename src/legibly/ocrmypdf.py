@@ -11,6 +11,8 @@ from legibly.errors import LegiblyError
 from legibly.jobs import deblur
 from legibly.network import Model, load
 
+_load_once = cache(load)
+
 
 @hookimpl
 def add_options(parser: ArgumentParser) -> None:
@@ -28,13 +30,10 @@ def check_options(options: OcrOptions) -> None:
 
 @hookimpl(wrapper=True)
 def filter_ocr_image(page: PageContext) -> Generator[None, Image, Image]:
-    """A wrapper, so that OCRmyPDF's own hook still runs. That keeps pages within Tesseract's limits."""
+    """Deblur the image that Tesseract reads, after OCRmyPDF's own hook has shrunk it if need be."""
     image = yield
     return deblur(image, _model(page.options))
 
 
 def _model(options: OcrOptions) -> Model:
-    return _load(getattr(options, "legibly_model", None))
-
-
-_load = cache(load)
+    return _load_once(getattr(options, "legibly_model", None))

@@ -11,7 +11,7 @@ _Item = TypeVar("_Item")
 
 @contextmanager
 def progress_bar(description: str, total: float | None) -> Iterator[Callable[..., None]]:
-    """Yield `update(completed, total=None, description=None)`. Off a terminal it shows nothing.
+    """Yield `update(completed, total=None, description=None)`. It shows only on a terminal.
 
     The bar goes to standard error and gives the time left. Lines printed meanwhile appear above it.
     """
@@ -47,7 +47,7 @@ def progress_bar(description: str, total: float | None) -> Iterator[Callable[...
 
 
 def tracked(description: str, work: Sequence[_Item]) -> Iterator[_Item]:
-    """The items of `work`, under a bar."""
+    """Yield the items of `work`, while a progress bar counts them."""
     with progress_bar(description, len(work)) as show:
         for done, item in enumerate(work):
             show(done)
@@ -55,5 +55,5 @@ def tracked(description: str, work: Sequence[_Item]) -> Iterator[_Item]:
 
 
 def printable(text: str) -> str:
-    """Text with its control characters spelled out, so that a file's name cannot command the terminal."""
+    """Text with its control characters escaped, so that a file name cannot send terminal commands."""
     return "".join(c if c.isprintable() or unicodedata.category(c) == "Zs" else ascii(c)[1:-1] for c in text)

@@ -15,7 +15,7 @@ from legibly.jobs.planning import PIPE, Plan, plan
 
 @contextmanager
 def piped(inputs: Sequence[str], output: str | None, stdin: BinaryIO, stdout: BinaryIO) -> Iterator[Plan]:
-    """The plan for one file, of which the input or the output is "-". The result is sent on at the end."""
+    """The plan for one file, of which the input or the output is "-". The result is written at the end."""
     if len(inputs) > 1 or os.path.isdir(inputs[0]):  # noqa: PTH112 (Path.is_dir can raise)
         raise InputError("A pipe carries one file.")
     with tempfile.TemporaryDirectory(prefix="legibly-") as folder:

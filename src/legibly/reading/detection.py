@@ -11,38 +11,39 @@ from legibly.reading.networks import STRIP_HEIGHT, Character, detect, recognise
 from legibly.reading.omissions import with_gaps_marked
 from legibly.restore import Progress
 
-_FIRST_PIXELS, _MOST_PIXELS = 2_000_000, 16_000_000  # that the detector takes, at first and at most
-_SMALLEST_SIDE = 64  # pixels, for the detector's strides
-_GOOD_HEIGHTS, _BEST_HEIGHTS = (22, 90), (32, 60)  # of a line's rectangle, in the detector's pixels
-_MOST_SKEW = math.radians(8)
-_ELONGATED = 2.5  # a shorter rectangle may be one tall letter
-_LEVEL = np.array([1.0, 0])
-_VOTERS = 5  # lines that are read both ways up
+_FIRST_PASS_PIXELS, _MAX_PIXELS = 2_000_000, 16_000_000  # in the detector's input
+_MIN_SIDE = 64  # pixels, for the detector's strides
+# Line heights in the detector's input, in pixels. Outside the good range, it is rescaled to the best.
+_GOOD_HEIGHTS, _BEST_HEIGHTS = (22, 90), (32, 60)
+_MAX_SKEW = math.radians(8)
+_MIN_ELONGATION = 2.5  # length over height: a shorter rectangle may be one tall letter
+_HORIZONTAL = np.array([1.0, 0])
+_ORIENTATION_SAMPLES = 5  # lines that are read both ways up, to see which way is right
 
 
-def find_lines(image: Array, expected: Array, progress: Progress) -> tuple[list[Array], Array]:
+def find_lines(image: Array, text_points: Array, progress: Progress) -> tuple[list[Array], Array]:
     """The quad of each line in an image, and the unit vector along which most text runs.
 
-    `image` is H×W×3 uint8 BGR. `expected` is N×2 points, among which text may lie that is too small to be
-    seen at first.
+    `image` is H×W×3 uint8 BGR. `text_points` is N×2 points where text is expected. If the first pass, on a
+    shrunken image, finds nothing, the area round them is searched at a higher resolution.
     """
     height, width = image.shape[:2]
-    scale = min(1, math.sqrt(_FIRST_PIXELS / (height * width)))
-    found = _detected(image, quads.of_box((0, 0, width, height)), scale, progress.part(0, 0.3))
-    if not len(found) and scale < 1 and len(expected):
-        area = _enclosing(expected, _LEVEL, margin=_SMALLEST_SIDE)
-        scale = min(1, _largest_scale(area))
-        found = _detected(image, area, scale, progress.part(0.3, 0.6))
+    scale = min(1, math.sqrt(_FIRST_PASS_PIXELS / (height * width)))
+    found = _detect_in(image, quads.of_box((0, 0, width, height)), scale, progress.part(0, 0.3))
+    if not len(found) and scale < 1 and len(text_points):
+        area = _enclosing_quad(text_points, _HORIZONTAL, margin=_MIN_SIDE)
+        scale = min(1, _max_scale(area))
+        found = _detect_in(image, area, scale, progress.part(0.3, 0.6))
     if not len(found):
-        return [], _LEVEL
-    direction = _direction(image, found)
+        return [], _HORIZONTAL
+    direction = _reading_direction(image, found)
     line_height = np.median(np.minimum(quads.lengths(found), quads.heights(found)))
     is_well_sized = _GOOD_HEIGHTS[0] <= line_height * scale <= _GOOD_HEIGHTS[1]
-    if not is_well_sized or direction[0] < math.cos(_MOST_SKEW):
-        # The detector joins lines that are small or askew, and splits large ones, so it looks again.
-        area = _enclosing(np.vstack([*found, expected]), direction, margin=2 * line_height)
-        scale = min(np.clip(line_height * scale, *_BEST_HEIGHTS) / line_height, _largest_scale(area))
-        found = _detected(image, area, scale, progress.part(0.6, 1))
+    if not is_well_sized or direction[0] < math.cos(_MAX_SKEW):
+        # The detector joins lines that are small or askew, and splits large ones, so it runs again.
+        area = _enclosing_quad(np.vstack([*found, text_points]), direction, margin=2 * line_height)
+        scale = min(np.clip(line_height * scale, *_BEST_HEIGHTS) / line_height, _max_scale(area))
+        found = _detect_in(image, area, scale, progress.part(0.6, 1))
     found = found[quads.are_inside(found.mean(axis=1), np.array([0, 0, width, height]))[:, 0]]
     return [_oriented(image, quad, direction) for quad in found], direction
 
@@ -54,7 +55,7 @@ def read_line(image: Array, quad: Array) -> list[Character]:
     return with_gaps_marked(recognise(strip), strip)
 
 
-def _detected(image: Array, area: Array, scale: float, progress: Progress) -> Array:
+def _detect_in(image: Array, area: Array, scale: float, progress: Progress) -> Array:
     """The N×4×2 rectangles that the detector finds in the quad `area`, seen upright and at `scale`."""
     height, width = image.shape[:2]
     size = max(round(width * min(scale, 1)), 1), max(round(height * min(scale, 1)), 1)
@@ -62,7 +63,7 @@ def _detected(image: Array, area: Array, scale: float, progress: Progress) -> Ar
     to_image = quads.rotation(quads.along(area)) / scale
     matrix = np.column_stack([to_image, area[0]]) * np.divide(size, (width, height))[:, None]
     matrix[:, 2] += matrix[:, :2].sum(axis=1) / 2 - 0.5  # from corners of pixels to their middles
-    sides = [max(round(side * scale), _SMALLEST_SIDE) for side in (quads.lengths(area), quads.heights(area))]
+    sides = [max(round(side * scale), _MIN_SIDE) for side in (quads.lengths(area), quads.heights(area))]
     paper = np.median(shrunk[::4, ::4], axis=(0, 1)).tolist()
     view = cv2.warpAffine(
         shrunk, matrix, sides, flags=cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP, borderValue=paper
@@ -70,11 +71,12 @@ def _detected(image: Array, area: Array, scale: float, progress: Progress) -> Ar
     return (detect(view, progress) + 0.5) @ to_image.T + area[0]
 
 
-def _largest_scale(area: Array) -> float:
-    return math.sqrt(_MOST_PIXELS / (quads.lengths(area) * quads.heights(area)))
+def _max_scale(area: Array) -> float:
+    """The scale at which the quad `area` fills the detector's largest input."""
+    return math.sqrt(_MAX_PIXELS / (quads.lengths(area) * quads.heights(area)))
 
 
-def _enclosing(points: Array, direction: Array, margin: float) -> Array:
+def _enclosing_quad(points: Array, direction: Array, margin: float) -> Array:
     """The quad along `direction` that holds N×2 points."""
     rotation = quads.rotation(direction)
     points = points @ rotation
@@ -82,33 +84,39 @@ def _enclosing(points: Array, direction: Array, margin: float) -> Array:
     return quads.of_box((left, top, right, bottom)) @ rotation.T
 
 
-def _direction(image: Array, found: Array) -> Array:
+def _reading_direction(image: Array, found: Array) -> Array:
     """The long sides give the axis of the text, and the recogniser says which way along it to read."""
-    level = np.array([quads.turned(each, int(quads.heights(each) > quads.lengths(each))) for each in found])
-    elongation = quads.lengths(level) / quads.heights(level)
-    if elongation.max() < _ELONGATED:
-        return _LEVEL
-    # Doubled angles are the same for both ways along an axis.
-    x, y = quads.along(level).T
+    lengthwise = np.array(
+        [quads.turned(each, int(quads.heights(each) > quads.lengths(each))) for each in found]
+    )
+    elongation = quads.lengths(lengthwise) / quads.heights(lengthwise)
+    if elongation.max() < _MIN_ELONGATION:
+        return _HORIZONTAL
+    # Angles are doubled before they are averaged, so that opposite directions count as the same axis.
+    x, y = quads.along(lengthwise).T
     angles = np.arctan2(y, x)
     mean = np.angle(np.sum((elongation - 1) * np.exp(2j * angles))) / 2
     agreement = elongation * np.cos(angles - mean) ** 2
-    voters = np.argsort(-agreement)[:_VOTERS]
-    axis = quads.along(level[voters[0]])
+    samples = np.argsort(-agreement)[:_ORIENTATION_SAMPLES]
+    axis = quads.along(lengthwise[samples[0]])
     axis *= math.copysign(1, axis[0]) / np.linalg.norm(axis)
-    lines = [quads.aligned(quad, axis) for quad in level[voters]]
-    forward, backward = (sum(_legibility(image, quads.turned(each, n)) for each in lines) for n in (0, 2))
+    lines = [quads.aligned(quad, axis) for quad in lengthwise[samples]]
+    forward, backward = (
+        sum(_confident_characters(image, quads.turned(each, n)) for each in lines) for n in (0, 2)
+    )
     return -axis if backward > 1.1 * forward + 1 else axis
 
 
 def _oriented(image: Array, quad: Array, direction: Array) -> Array:
-    """A line runs as most do, unless it lies across them, as the label of an axis does."""
+    """The quad, turned to run in `direction`. One across it, like an axis label, goes as it reads best."""
     quad = quads.aligned(quad, direction)
-    if quads.heights(quad) < _ELONGATED * quads.lengths(quad):
+    if quads.heights(quad) < _MIN_ELONGATION * quads.lengths(quad):
         return quad
-    return max((quads.turned(quad, n) for n in (0, 1, 3)), key=lambda each: _legibility(image, each))
+    return max(
+        (quads.turned(quad, n) for n in (0, 1, 3)), key=lambda each: _confident_characters(image, each)
+    )
 
 
-def _legibility(image: Array, quad: Array) -> float:
-    """About how many characters the recogniser is sure of."""
+def _confident_characters(image: Array, quad: Array) -> float:
+    """A soft count of the letters and digits in the quad that the recogniser is confident of."""
     return sum(each.confidence**8 for each in read_line(image, quad) if each.text.isalnum())

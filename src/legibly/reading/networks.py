@@ -20,14 +20,17 @@ from legibly.restore import Progress
 
 STRIP_HEIGHT = 48  # pixels, as the recogniser takes a line
 _DETECTOR, _RECOGNISER = "PP-OCRv6_det_small.onnx", "PP-OCRv6_rec_small.onnx"
-_TILE, _HALO, _STRIDE = 1024, 64, 32  # pixels. The detector's sides are multiples of the last
-_LEAST_PEAK = 0.85  # on a blank tile the detector gives noise of up to 0.7, and on text nearly 1
-_NARROWEST = 320  # pixels: the recogniser learnt from lines padded to this
+_TILE, _HALO = 1024, 64  # pixels: a tile's side, and the context that is added round it
+_STRIDE = 32  # the sides of the detector's input are multiples of this
+_MIN_PEAK = 0.85  # on a blank tile the detector gives noise of up to 0.7, and on text nearly 1
+_MIN_STRIP_WIDTH = 320  # pixels: the recogniser learnt from lines padded to this
 # RapidOCR's settings, with room for the cells of a large table.
-_BOXES = DBPostProcess(box_thresh=0.5, max_candidates=10_000, unclip_ratio=1.6, use_dilation=True)
+_MAP_TO_BOXES = DBPostProcess(box_thresh=0.5, max_candidates=10_000, unclip_ratio=1.6, use_dilation=True)
 
 
 class Character(NamedTuple):
+    """A recognised character in a strip, which is the straightened image of one line."""
+
     text: str
     position: float  # of its middle, as a share of the strip's width
     confidence: float
@@ -36,31 +39,32 @@ class Character(NamedTuple):
 def detect(image: Array, progress: Progress) -> Array:
     """The rectangles round the lines of text in an H×W×3 uint8 BGR image: N×4×2 corners, clockwise.
 
-    It is taken in tiles. The network pools over all that it sees, and misses a few lines on a large sheet.
+    It runs on tiles, since the network's global pooling makes it miss sparse lines on a large sheet.
     """
     height, width = image.shape[:2]
     padded = np.pad(image, ((0, -height % _STRIDE), (0, -width % _STRIDE), (0, 0)), "edge")
     probabilities = np.zeros(padded.shape[:2], np.float32)
-    tiles = list(product(*map(_stretches, padded.shape[:2])))
+    tiles = list(product(*map(_tile_slices, padded.shape[:2])))
     for done, (rows, columns) in enumerate(tiles):
         progress.report(done / len(tiles))
         top, left = max(rows.start - _HALO, 0), max(columns.start - _HALO, 0)
         tile = padded[top : rows.stop + _HALO, left : columns.stop + _HALO]
         found = _run(_DETECTOR, _normalised(tile))[0, 0]
-        if found.max() > _LEAST_PEAK:
+        if found.max() > _MIN_PEAK:
             inner = np.s_[rows.start - top : rows.stop - top, columns.start - left : columns.stop - left]
             probabilities[rows, columns] = found[inner]
-    boxes, _ = _BOXES(probabilities[None, None, :height, :width], (height, width))
+    boxes, _ = _MAP_TO_BOXES(probabilities[None, None, :height, :width], (height, width))
     return np.reshape(boxes, (-1, 4, 2)).astype(float)
 
 
 def recognise(strip: Array) -> list[Character]:
     """The characters, spaces included, in a `STRIP_HEIGHT`×W×3 uint8 BGR image of one line."""
     width = strip.shape[1]
-    padding = max(-width % 8, _NARROWEST - width)
+    padding = max(-width % 8, _MIN_STRIP_WIDTH - width)
     batch = np.pad(_normalised(strip), ((0, 0), (0, 0), (0, 0), (0, padding)))
     (frames,) = _run(_RECOGNISER, batch)
-    # Greedy CTC decoding: each run of frames with one label is a character, unless the label is the blank.
+    # The network gives label probabilities for each frame, a narrow slice of the strip. Greedy CTC decoding:
+    # each run of frames with one best label is a character, unless that label is 0, the blank.
     labels, probabilities = frames.argmax(axis=1), frames.max(axis=1)
     runs = np.split(np.arange(len(labels)), np.flatnonzero(np.diff(labels)) + 1)
     step = batch.shape[3] / len(labels) / width
@@ -71,7 +75,7 @@ def recognise(strip: Array) -> list[Character]:
     ]
 
 
-def _stretches(side: int) -> list[slice]:
+def _tile_slices(side: int) -> list[slice]:
     """A side cut into nearly equal parts of at most a tile."""
     edges = np.linspace(0, side // _STRIDE, math.ceil(side / _TILE) + 1).round().astype(int) * _STRIDE
     return [slice(start, stop) for start, stop in pairwise(edges)]
@@ -88,6 +92,7 @@ def _run(name: str, batch: Array) -> Array:
 
 @cache
 def _alphabet() -> list[str]:
+    """The character of each label."""
     listed = _session(_RECOGNISER, thread_count()).get_modelmeta().custom_metadata_map["character"]
     return ["", *listed.splitlines(), " "]
 

@@ -1,4 +1,4 @@
-"""Text that the detector or the recogniser passed over. It is marked, so that no gap passes for paper."""
+"""Finding text that the detector or the recogniser missed, so that it can be marked as unreadable."""
 
 from itertools import pairwise
 
@@ -13,27 +13,31 @@ from legibly.reading.networks import Character
 from legibly.restore.boxes import as_box
 from legibly.restore.thresholds import SURE_TEXT
 
-_REACH = 0.75  # in heights of a line: how far beyond its words the finder still sees text
-_LEAST_AREA = 1.0  # in squares of that height
-_LEAST_GAP, _GAP_INK = 1.2, 0.4  # in heights of a line, and as a share of the line's usual ink
+_MAP_MARGIN = 0.75  # in line heights: how far the text map spreads beyond the words
+_MIN_AREA = 1.0  # in line heights squared: a smaller patch of the text map is no missed word
+_MIN_GAP = 1.2  # in line heights: a shorter gap between characters is a space
+_MIN_GAP_INK = 0.4  # as a share of the line's mean ink: a gap with less is blank paper
 
 
 def with_gaps_marked(characters: list[Character], strip: Array) -> list[Character]:
-    """With a character of no confidence in each long gap that holds ink. `strip` is the line, H×W×3."""
+    """Add characters of zero confidence in each long gap that holds ink. `strip` is the line, H×W×3."""
     height, width = strip.shape[:2]
     grey = strip.mean(axis=2)
+    # For each column of pixels, how much the middle third differs from the paper above and below the line.
     ink = abs(grey[height // 3 : -height // 3] - np.median(grey[[0, -1]])).mean(axis=0)
-    places = [round(each.position * width) for each in characters if not each.text.isspace()]
-    gaps = [(a + height // 2, b - height // 2) for a, b in pairwise(places) if b - a > _LEAST_GAP * height]
+    columns = [round(each.position * width) for each in characters if not each.text.isspace()]
+    gaps = [(a + height // 2, b - height // 2) for a, b in pairwise(columns) if b - a > _MIN_GAP * height]
     inked = (
-        gap for gap in gaps if np.median(ink[slice(*gap)]) > _GAP_INK * ink[places[0] : places[-1]].mean()
+        gap
+        for gap in gaps
+        if np.median(ink[slice(*gap)]) > _MIN_GAP_INK * ink[columns[0] : columns[-1]].mean()
     )
-    marks = [Character("0", place / width, 0) for gap in inked for place in gap]
+    marks = [Character("0", column / width, 0) for gap in inked for column in gap]
     return sorted(characters + marks, key=lambda each: each.position)
 
 
 def unmarked_boxes(boxes: Array, phrases: list[Phrase]) -> list[Array]:
-    """Those of the M×4 unreliable boxes that no mark touches."""
+    """Those of the M×4 unreliable boxes that no `[unreadable]` word touches yet."""
     marks = (word for phrase in phrases for word in phrase if word.text == UNREADABLE)
     touched = (quads.crosses(np.array(mark.corners), boxes) for mark in marks)
     is_marked = np.any([np.zeros(len(boxes)), *touched], axis=0)
@@ -41,7 +45,7 @@ def unmarked_boxes(boxes: Array, phrases: list[Phrase]) -> list[Array]:
 
 
 def unread_boxes(text_map: Array, size: Array, boxes: Array, phrases: list[Phrase]) -> list[Array]:
-    """Boxes round what the finder sees as text, away from all words and unreliable boxes.
+    """Boxes round what the text map shows as text, away from all words and unreliable boxes.
 
     `size` is the width and height of the image that `text_map` covers.
     """
@@ -50,14 +54,14 @@ def unread_boxes(text_map: Array, size: Array, boxes: Array, phrases: list[Phras
         return []
     cell = size / text_map.shape[::-1]
     height = np.median(quads.heights(words)) / cell.mean()
-    blank = np.ones(text_map.shape, np.uint8)
+    uncovered = np.ones(text_map.shape, np.uint8)
     for quad in (*words, *map(quads.of_box, boxes)):
-        cv2.fillConvexPoly(blank, (quad / cell).astype(np.int32), 0)
+        cv2.fillConvexPoly(uncovered, (quad / cell).astype(np.int32), 0)
     labels, _ = ndimage.label(
-        (text_map > SURE_TEXT) & (ndimage.distance_transform_edt(blank) > _REACH * height)
+        (text_map > SURE_TEXT) & (ndimage.distance_transform_edt(uncovered) > _MAP_MARGIN * height)
     )
     return [
         np.tile(cell, 2) * as_box(area)
         for label, area in enumerate(ndimage.find_objects(labels), 1)
-        if (labels[area] == label).sum() >= _LEAST_AREA * height**2
+        if (labels[area] == label).sum() >= _MIN_AREA * height**2
     ]

@@ -16,7 +16,7 @@ def along(quads: Array) -> Array:
 
 
 def lengths(quads: Array) -> Any:
-    """A number for one quad, or an array for many."""
+    """Each quad's length along its text: a number for one quad, or an array for many."""
     return np.linalg.norm(along(quads), axis=-1)
 
 
@@ -41,7 +41,7 @@ def rotation(direction: Array) -> Array:
 
 
 def part(quad: Array, start: float, end: float) -> Array:
-    """The stretch between those shares of the quad's length."""
+    """The part of a quad from `start` to `end`, where its length runs from 0 to 1."""
     top, bottom = quad[1] - quad[0], quad[2] - quad[3]
     return np.array(
         [quad[0] + start * top, quad[0] + end * top, quad[3] + end * bottom, quad[3] + start * bottom]
@@ -65,11 +65,13 @@ def crosses(quad: Array, boxes: Array) -> Array:
 
 
 def of_box(box: ArrayLike) -> Array:
+    """The quad of a box (left, top, right, bottom)."""
     left, top, right, bottom = np.asarray(box)
     return np.array([[left, top], [right, top], [right, bottom], [left, bottom]], float)
 
 
 def as_corners(quad: Array) -> Corners:
+    """The quad as plain tuples, for a `Word`."""
     return tuple(map(tuple, quad.round(2).tolist()))
 
 

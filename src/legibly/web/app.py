@@ -1,4 +1,4 @@
-"""The HTTP endpoints. A refusal is a status and one sentence of plain text."""
+"""The HTTP endpoints. An error is a status code and one sentence of plain text."""
 
 import asyncio
 import mimetypes
@@ -39,7 +39,7 @@ def create_app(model: Model, limits: Limits, token: str | None) -> Starlette:
     @asynccontextmanager
     async def lifespan(app: Starlette) -> AsyncIterator[dict[str, object]]:
         with closing(Queue(model, limits)) as queue:
-            yield {"queue": queue, "drawing": asyncio.Lock(), "reading": asyncio.Lock()}
+            yield {"queue": queue, "preview_lock": asyncio.Lock(), "text_lock": asyncio.Lock()}
 
     routes = [
         Route("/about", about),
@@ -69,9 +69,9 @@ async def about(request: Request) -> Response:
 
 
 async def deblur(request: Request) -> Response:
-    """A file in, its result out, and nothing kept."""
+    """Restore the uploaded file, answer with the result, and delete both."""
     job = await _upload(request)
-    await _until_finished(request, job, None)
+    await _wait_for_job(request, job, None)
 
     async def forget() -> None:
         request.state.queue.remove(job)
@@ -92,14 +92,15 @@ async def redo(request: Request) -> Response:
 
 
 async def keep(request: Request) -> Response:
+    """Restart the time until the job's batch is deleted."""
     job = request.state.queue[request.path_params["id"]]
-    request.state.queue.keep(job.batch)
+    request.state.queue.restart_expiry(job.batch)
     return JSONResponse(job.status())
 
 
 async def status(request: Request) -> Response:
     queue, id = request.state.queue, request.path_params["id"]
-    await _until_finished(request, queue[id], wait_seconds(request))
+    await _wait_for_job(request, queue[id], wait_seconds(request))
     return JSONResponse(queue[id].status())
 
 
@@ -110,16 +111,17 @@ async def remove(request: Request) -> Response:
 
 
 async def result(request: Request) -> Response:
-    return _download(_done(request, request.path_params["id"]))
+    return _download(_successful_job(request, request.path_params["id"]))
 
 
 async def picture(request: Request) -> Response:
-    job, number = _done(request, request.path_params["id"]), request.path_params["page"]
+    """A JPEG preview of one page, before or after."""
+    job, number = _successful_job(request, request.path_params["id"]), request.path_params["page"]
     path = {"before": job.input, "after": job.output}.get(request.path_params["side"])
     if not (path and 1 <= number <= job.pages_done):
         raise HTTPException(404, f"{job.name} has no such page.")
-    async with request.state.drawing:  # one page at a time bounds the memory
-        if await request.is_disconnected():  # someone leafing through has left this page behind
+    async with request.state.preview_lock:  # one page at a time bounds the memory
+        if await request.is_disconnected():  # the user has already turned to another page
             raise ClientDisconnect
         shown = await run_in_threadpool(preview, path, number - 1, job.options.password, job.name)
     size = " ".join(map(str, shown.size))
@@ -127,31 +129,30 @@ async def picture(request: Request) -> Response:
 
 
 async def text(request: Request) -> Response:
-    job, number = _done(request, request.path_params["id"]), request.path_params["page"]
+    """The text of one page. It is read on the first request."""
+    job, number = _successful_job(request, request.path_params["id"]), request.path_params["page"]
     if not (job.result and 1 <= number <= job.pages_done):
         raise HTTPException(404, f"{job.name} has no such page.")
     if job.options.searchable:
         raise HTTPException(409, f"The text of {job.name} is in its searchable PDF.")
     if number not in job.lines:
-        listener = asyncio.create_task(_hung_up(request))
-        page, progress = (
-            job.result.pages[number - 1],
-            Progress(cancelled=lambda: listener.done() or job.cancelled),
-        )
+        disconnected = asyncio.create_task(_wait_for_disconnect(request))
+        page = job.result.pages[number - 1]
+        progress = Progress(cancelled=lambda: disconnected.done() or job.cancelled)
         try:
-            async with request.state.reading:  # a lock of its own, so that no picture waits for it
+            async with request.state.text_lock:  # a lock of its own, so that no picture waits for it
                 progress.check()
                 job.lines[number] = await run_in_threadpool(
                     read_lines, job, page, request.state.queue.model, progress
                 )
         finally:
-            listener.cancel()
+            disconnected.cancel()
     lines = job.lines[number]
     return JSONResponse({"text": text_of(lines), "lines": [asdict(line) for line in lines]})
 
 
 async def archive(request: Request) -> Response:
-    jobs = [_done(request, id) for id in dict.fromkeys(request.query_params.getlist("job"))]
+    jobs = [_successful_job(request, id) for id in dict.fromkeys(request.query_params.getlist("job"))]
     if not jobs:
         raise HTTPException(400, "Name the jobs, as in /archive?job=ID&job=ID.")
     headers = {"Content-Disposition": 'attachment; filename="legibly.zip"'}
@@ -163,15 +164,15 @@ async def _upload(request: Request) -> Job:
     return await request.state.queue.add(*upload_arguments(request), request.stream(), announced)
 
 
-async def _until_finished(request: Request, job: Job, seconds: float | None) -> None:
-    """Or until the time is up, the job is cancelled or the caller hangs up."""
-    listener = asyncio.create_task(_hung_up(request))
-    either: list[asyncio.Future[Any]] = [job.future, listener]
+async def _wait_for_job(request: Request, job: Job, seconds: float | None) -> None:
+    """Wait until the job ends or is cancelled, the time is up, or the client disconnects."""
+    disconnected = asyncio.create_task(_wait_for_disconnect(request))
+    either: list[asyncio.Future[Any]] = [job.future, disconnected]
     await asyncio.wait(either, timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
-    listener.cancel()
+    disconnected.cancel()
 
 
-async def _hung_up(request: Request) -> None:
+async def _wait_for_disconnect(request: Request) -> None:
     while (await request.receive())["type"] != "http.disconnect":
         pass
 
@@ -180,7 +181,7 @@ def _accepted(job: Job) -> Response:
     return JSONResponse(job.status(), 202, {"Location": f"/jobs/{job.id}"})
 
 
-def _done(request: Request, id: str) -> Job:
+def _successful_job(request: Request, id: str) -> Job:
     job: Job = request.state.queue[id]
     if job.state != "done":
         raise HTTPException(409, job.status().get("error", f"{job.name} is not finished yet."))

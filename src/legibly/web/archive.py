@@ -13,7 +13,7 @@ _CHUNK_BYTES = 2**20
 
 def zipped(jobs: Sequence[Job]) -> Iterator[bytes]:
     """The archive, in pieces. It is not compressed, since the results are."""
-    # By way of a file, because not every unpacker reads what is written without seeking.
+    # A temporary file, because some unpackers cannot read a ZIP that was written as a stream.
     with tempfile.TemporaryFile() as file:
         with zipfile.ZipFile(file, "w") as archive:
             for task in with_unique_outputs([Task(job.output, Path(job.result_name)) for job in jobs]):

@@ -1,4 +1,4 @@
-"""What a request asks for."""
+"""Parsing and checking the parameters of a request."""
 
 import re
 import secrets
@@ -15,7 +15,7 @@ from legibly.web.job import Job
 from legibly.web.names import shown_name
 
 _OPTIONS = ("clean", "guess", "region", "pages", "searchable", "void_signatures", "token")
-_SWITCH = {"": True, "1": True, "true": True, "0": False, "false": False}
+_FLAG_VALUES = {"": True, "1": True, "true": True, "0": False, "false": False}
 
 
 def upload_arguments(request: Request) -> tuple[str, Options, str]:
@@ -25,7 +25,8 @@ def upload_arguments(request: Request) -> tuple[str, Options, str]:
         raise InputError("Send the file itself as the body, not a form. With curl: --data-binary @FILE.")
     options = _options(request, ("name", "batch", *_OPTIONS))
     batch = query.get("batch", secrets.token_hex(16))
-    # Long, so that two callers do not keep each other's files alive by choosing the same word.
+    # A batch is a group of jobs that expire together.
+    # Its name is long, so that two callers do not keep each other's files alive by choosing the same word.
     if not re.fullmatch(r"[0-9A-Za-z-]{16,64}", batch):
         raise InputError("batch is 16 to 64 random letters, digits and hyphens.")
     return shown_name(query.get("name", "")), options, batch
@@ -42,19 +43,19 @@ def _options(request: Request, parameters: tuple[str, ...]) -> Options:
     if unknown := [key for key in query if key not in parameters]:
         raise InputError(f"{unknown[0]!r} is none of: {', '.join(parameters)}.")
 
-    def switch(key: str) -> bool:
-        if (value := query.get(key, "0").lower()) not in _SWITCH:
+    def flag(key: str) -> bool:
+        if (value := query.get(key, "0").lower()) not in _FLAG_VALUES:
             raise InputError(f"{key} is 1 or 0, not {value!r}.")
-        return _SWITCH[value]
+        return _FLAG_VALUES[value]
 
     regions = tuple(map(parse_region, query.getlist("region")))
     return Options(
-        Settings(clean=switch("clean"), guess=switch("guess"), regions=regions),
+        Settings(clean=flag("clean"), guess=flag("guess"), regions=regions),
         pages=query.get("pages"),
         # Not in the address, which proxies log. Starlette decodes a header's bytes as Latin-1.
         password=unquote(request.headers.get("legibly-password", "").encode("latin-1")),
-        void_signatures=switch("void_signatures"),
-        searchable=switch("searchable"),
+        void_signatures=flag("void_signatures"),
+        searchable=flag("searchable"),
     )
 
 

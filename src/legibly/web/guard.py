@@ -24,7 +24,8 @@ _HEADERS = {
 class Guard:
     """Without a token, only this machine's own names are answered. With one, any name is, given the token.
 
-    Either defeats a site that points its name at this machine. Checking Origin stops all other sites.
+    Either check defeats DNS rebinding, in which a web site points its own name at this machine. Checking the
+    Origin header stops requests from all other sites.
     """
 
     def __init__(self, app: ASGIApp, token: str | None) -> None:
@@ -41,7 +42,9 @@ class Guard:
                 headers = MutableHeaders(scope=message)
                 headers.update(_HEADERS)
                 if self._is_token(request.query_params.get("token", "")):
-                    headers["Set-Cookie"] = f"{_cookie(scope)}={self.token}; Path=/; HttpOnly; SameSite=Lax"
+                    headers["Set-Cookie"] = (
+                        f"{_cookie_name(scope)}={self.token}; Path=/; HttpOnly; SameSite=Lax"
+                    )
             await send(message)
 
         await (refusal or self.app)(scope, receive, send_with_headers)
@@ -57,7 +60,7 @@ class Guard:
             return PlainTextResponse("Open Legibly as 127.0.0.1 or localhost.", 403)
         offered = (
             request.query_params.get("token", ""),
-            request.cookies.get(_cookie(request.scope), ""),
+            request.cookies.get(_cookie_name(request.scope), ""),
             request.headers.get("authorization", "").removeprefix("Bearer "),
         )
         if any(map(self._is_token, offered)):
@@ -69,6 +72,6 @@ class Guard:
         return self.token is not None and secrets.compare_digest(offered.encode(), self.token.encode())
 
 
-def _cookie(scope: Scope) -> str:
+def _cookie_name(scope: Scope) -> str:
     """Browsers share cookies between ports, so two servers on one machine need a name each."""
     return f"legibly-{scope['server'][1]}"

@@ -21,10 +21,12 @@ from legibly.web.names import result_name
 log = logging.getLogger(__name__)
 
 _PAGE_FIELDS = "page", "verdict", "reason", "unreliable"
-_NEEDS = {EncryptedError: "password", SignedError: "void_signatures"}  # the option that overcomes each
+_OPTION_FOR_ERROR = {EncryptedError: "password", SignedError: "void_signatures"}
 
 
 class Job:
+    """Its `state` goes from `waiting` to `running`, and then to `done` or `failed`."""
+
     future: asyncio.Future[jobs.FileResult]  # from when it is queued
 
     def __init__(self, name: str, options: jobs.Options, batch: str) -> None:
@@ -56,7 +58,7 @@ class Job:
             log.exception("A job failed unexpectedly.")
             result = self._failure("Legibly failed unexpectedly. The terminal that runs it has the details.")
         # An upload that lacks only an option stays, to be redone with it.
-        if self.cancelled or not (self.result_name or _needs(result)):
+        if self.cancelled or not (self.result_name or _missing_option(result)):
             self.delete_files()
         return result
 
@@ -97,7 +99,7 @@ class Job:
         self.stored_bytes = 0
 
     def status(self) -> dict[str, Any]:
-        """What there is to know so far, ready for JSON."""
+        """The job's status as the endpoints give it, ready for JSON."""
         fields = "id", "name", "state", "progress", "pages_done", "page_count"
         status = {field: vars(self)[field] for field in fields}
         if not self.result:
@@ -107,9 +109,12 @@ class Job:
             pages = [{field: vars(page)[field] for field in _PAGE_FIELDS} for page in self.result.pages]
             status |= {"verdict": self.result.verdict, "pages": pages, "result": self.result_name}
             return status | {"warnings": self.warnings}
-        message = re.sub(r" Pass --[a-z-]+\.$", "", str(self.result.error))
-        return status | {"error": message, "needs": _needs(self.result)}
+        message = re.sub(r" Pass --[a-z-]+\.$", "", str(self.result.error))  # advice for the command line
+        return status | {"error": message, "needs": _missing_option(self.result)}
 
 
-def _needs(result: jobs.FileResult) -> str | None:
-    return next((option for kind, option in _NEEDS.items() if isinstance(result.error, kind)), None)
+def _missing_option(result: jobs.FileResult) -> str | None:
+    """The option with which a failed file would succeed, if there is one."""
+    return next(
+        (option for kind, option in _OPTION_FOR_ERROR.items() if isinstance(result.error, kind)), None
+    )

@@ -9,8 +9,8 @@ from legibly.files import formats
 from legibly.jobs.planning import OUTPUT_INFIX
 
 _MAX_CHARACTERS = 255
-_STEM_BYTES = 200  # with an ending and a number, still within what disks allow
-_DIRECTION_MARKS = "\u202a-\u202e\u2066-\u2069"  # they can disguise an ending
+_STEM_BYTES = 200  # leaves room for an extension and a number in the 255 that disks allow
+_DIRECTION_MARKS = "\u202a-\u202e\u2066-\u2069"  # they can disguise an extension
 
 
 def shown_name(given: str) -> str:
@@ -22,7 +22,7 @@ def shown_name(given: str) -> str:
 
 
 def result_name(name: str, format: formats.Format, guessed: bool) -> str:
-    """What `legibly deblur` calls the result, made fit to save or unpack on any system. A guess says so."""
+    """What `legibly deblur` calls the result, made safe for any system, with `.guess` if it is `guessed`."""
     path = PurePosixPath(re.sub(r'[<>:"|?*]', "_", name))
     named = formats.by_name(Path(path))
     stem = (path.stem if named else path.name).encode()[:_STEM_BYTES].decode(errors="ignore")

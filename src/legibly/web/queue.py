@@ -1,4 +1,4 @@
-"""The jobs that the server holds: a bounded queue before one worker, and results until they expire.
+"""The jobs that the server holds: a bounded queue for one worker thread, and results until they expire.
 
 Call it from the event loop only. That is why it needs no lock.
 """
@@ -22,7 +22,7 @@ class Queue:
         self.model, self.limits = model, limits
         self._jobs: dict[str, Job] = {}
         self._expiries: dict[str, asyncio.TimerHandle] = {}  # of each batch that has ended
-        self._lingering: list[Job] = []  # removed while a file was open, which Windows will not delete
+        self._undeleted: list[Job] = []  # removed while a file was open, which Windows will not delete
         self._worker = ThreadPoolExecutor(1, "legibly-jobs")  # one page already keeps all cores busy
 
     def __getitem__(self, id: str) -> Job:
@@ -33,7 +33,7 @@ class Queue:
     async def add(
         self, name: str, options: Options, batch: str, body: AsyncIterator[bytes], announced: int
     ) -> Job:
-        """Store an upload and queue it. What cannot be taken is refused before any of it is read."""
+        """Store an upload and queue it. One that is `announced` as too large is refused unread."""
         self._check_size(name, announced)
         with self._new_job(name, options, batch) as job:
             await self._store(job, body)
@@ -51,34 +51,34 @@ class Queue:
             job.stored_bytes = job.input.stat().st_size
         return job
 
-    def keep(self, batch: str) -> None:
-        """Start the time until a batch is deleted anew, or stop it while any of its jobs is unfinished."""
+    def restart_expiry(self, batch: str) -> None:
+        """Restart the timer that deletes a batch, or stop it while any of its jobs is unfinished."""
         if timer := self._expiries.pop(batch, None):
             timer.cancel()
-        members = self._members(batch)
+        batch_jobs = self._jobs_in(batch)
         seconds = self.limits.keep_minutes * 60
-        ended = all(job.result for job in members)
-        for job in members:
+        ended = all(job.result for job in batch_jobs)
+        for job in batch_jobs:
             job.expire_in(seconds if ended else None)
-        if members and ended:
+        if batch_jobs and ended:
             self._expiries[batch] = asyncio.get_running_loop().call_later(seconds, self._expire, batch)
 
     def remove(self, job: Job) -> None:
         """Cancel a job, or forget its result."""
         if self._jobs.pop(job.id, None) and not job.result:
-            self.keep(job.batch)  # it may have been the last that the batch waited for
+            self.restart_expiry(job.batch)  # it may have been the last that the batch waited for
         job.cancelled = True
         if hasattr(job, "future"):
             job.future.cancel()
-        for each in (*self._lingering, job):
+        for each in (*self._undeleted, job):
             each.delete_files()
-        self._lingering = [each for each in (*self._lingering, job) if each.folder.exists()]
+        self._undeleted = [each for each in (*self._undeleted, job) if each.folder.exists()]
 
     def close(self) -> None:
         for job in list(self._jobs.values()):
             self.remove(job)
         self._worker.shutdown(cancel_futures=True)
-        for job in self._lingering:
+        for job in self._undeleted:
             job.delete_files()
 
     @contextmanager
@@ -88,7 +88,7 @@ class Queue:
         with _storing(name):
             job = Job(name, options, batch)
             self._jobs[job.id] = job
-            self.keep(batch)
+            self.restart_expiry(batch)
             try:
                 yield job
             except BaseException:
@@ -97,12 +97,12 @@ class Queue:
         job.future = asyncio.get_running_loop().run_in_executor(self._worker, job.run, self.model)
         job.future.add_done_callback(lambda future: self._finish(job, future))
 
-    def _members(self, batch: str) -> list[Job]:
+    def _jobs_in(self, batch: str) -> list[Job]:
         return [job for job in self._jobs.values() if job.batch == batch]
 
     def _expire(self, batch: str) -> None:
         del self._expiries[batch]
-        for job in self._members(batch):
+        for job in self._jobs_in(batch):
             self.remove(job)
 
     def _check_size(self, name: str, size: int) -> None:
@@ -126,11 +126,12 @@ class Queue:
     def _finish(self, job: Job, future: asyncio.Future[FileResult]) -> None:
         if not future.cancelled():
             job.finish(future.result())
-            self.keep(job.batch)
+            self.restart_expiry(job.batch)
 
 
 @contextmanager
 def _storing(name: str) -> Iterator[None]:
+    """Turn a stalled upload or a full disk into an HTTP error."""
     try:
         yield
     except TimeoutError as error:

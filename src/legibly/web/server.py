@@ -31,7 +31,7 @@ class Server(uvicorn.Server):
         self.should_exit = True
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        """Hang up first. Uvicorn would wait for every request, and a request may wait for the whole queue."""
+        """Disconnect first. Uvicorn would wait for every request, and one may wait for the whole queue."""
         for connection in list(self.server_state.connections):
             connection.transport.abort()
         await super().shutdown(sockets)

@@ -14,7 +14,7 @@ from legibly.web.job import Job
 
 
 def read_lines(job: Job, page: PageResult, model: Model, progress: Progress) -> tuple[Line, ...]:
-    """The page's lines, in reading order. A page whose blur nobody has judged has none."""
+    """The page's lines, in reading order. A page that failed or was not asked for has none."""
     assert page.page
     if page.verdict is Verdict.FAILED or not any(page.page in each for each in job.options.page_ranges()):
         return ()
