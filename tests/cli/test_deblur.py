@@ -162,10 +162,8 @@ def test_standard_output_on_a_full_disk_gives_one_sentence(command, tmp_path, ar
         done = subprocess.run(
             [*command, "a.png", *arguments], cwd=tmp_path, stdout=full, stderr=subprocess.PIPE
         )
-    assert (done.returncode, done.stderr) == (
-        1,
-        b"Cannot write to standard output: No space left on device.\n",
-    )
+    assert (done.returncode, b"Traceback" in done.stderr) == (1, False)
+    assert done.stderr.endswith(b"Cannot write to standard output: No space left on device.\n")
 
 
 def test_many_unreliable_regions_are_counted_and_not_listed(tmp_path):

@@ -1,5 +1,6 @@
 """`legibly deblur`."""
 
+import logging
 import sys
 from collections.abc import Callable
 from contextlib import ExitStack, closing
@@ -95,6 +96,7 @@ def deblur(
     if device != "cpu" and (scheduler is not None or jobs not in (None, 1)):
         raise InputError("--device works on one file at a time, so leave out --jobs and --scheduler.")
     network.set_threads(threads)
+    logging.getLogger("distributed.client").disabled = True  # it logs a lost scheduler with tracebacks
 
     with ExitStack() as stack:
         if uses_pipe:

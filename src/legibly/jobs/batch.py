@@ -14,15 +14,7 @@ from legibly.jobs.planning import Task
 from legibly.jobs.provenance import ProvenanceReader
 from legibly.jobs.results import FileResult
 from legibly.network import Model
-from legibly.restore import (
-    PageRestorer,
-    Progress,
-    Result,
-    Settings,
-    Verdict,
-    restore,
-    restorer_for,
-)
+from legibly.restore import PageRestorer, Progress, Result, Settings, Verdict, restore, restorer_for
 
 OnPage = Callable[[Task, int, int], object]
 OnProgress = Callable[[Task, float], object]

@@ -9,7 +9,7 @@ import pytest
 from PIL import Image, PngImagePlugin
 
 from legibly import jobs
-from legibly.errors import InputError
+from legibly.errors import InputError, LegiblyError
 from tests.files.samples import contents, write_pages, write_scan
 from tests.jobs.parallel.archive import deadly_model, run_in, write_archive
 
@@ -18,16 +18,20 @@ distributed = pytest.importorskip("distributed")
 from legibly.jobs.parallel import cluster  # noqa: E402
 
 
-@pytest.fixture(scope="module")
-def local_cluster():
-    with distributed.LocalCluster(
+def start_cluster(workers):
+    return distributed.LocalCluster(
         host="127.0.0.1",
-        n_workers=2,
+        n_workers=workers,
         threads_per_worker=2,
         dashboard_address=None,
         scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},  # its status pages, kept off port 8787
         silence_logs=logging.CRITICAL,
-    ) as started:
+    )
+
+
+@pytest.fixture(scope="module")
+def local_cluster():
+    with start_cluster(workers=2) as started:
         yield started
 
 
@@ -105,9 +109,25 @@ def test_a_scheduler_that_does_not_answer_gives_one_sentence(monkeypatch, model)
     monkeypatch.setattr(cluster, "_CONNECT_SECONDS", 0.2)
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
-        for address in f"tcp://127.0.0.1:{deaf.getsockname()[1]}", "carrier-pigeon://127.0.0.1":
+        for address in f"tcp://127.0.0.1:{deaf.getsockname()[1]}", "carrier-pigeon://127.0.0.1", "":
             with pytest.raises(InputError, match="Cannot connect to a Dask scheduler"):
                 list(jobs.run([], model, jobs.Options(), scheduler=address))
+
+
+def test_a_lost_scheduler_ends_the_run(tmp_path, model, caplog):
+    tasks = jobs.plan([write_pages(tmp_path, "a.png")]).tasks
+    with start_cluster(workers=0) as empty, pytest.raises(LegiblyError, match="Run this again to resume"):
+
+        def close_scheduler():
+            empty.close()
+            return False
+
+        list(
+            jobs.run(
+                tasks, model, jobs.Options(), cancelled=close_scheduler, scheduler=empty.scheduler_address
+            )
+        )
+    assert "no workers yet" in caplog.text
 
 
 def test_a_worker_that_dies_loses_nothing(tmp_path, monkeypatch, address):

@@ -34,6 +34,8 @@ def cluster_workers(
     address: str, tasks: Sequence[Task], model: Model, options: Options, cancelled: Callable[[], bool]
 ) -> Iterator["ClusterWorkers"]:
     """Connect to the scheduler and give its workers the model. At the end they drop it, and their files."""
+    if not address.rpartition("://")[2].strip():
+        raise InputError("Cannot connect to a Dask scheduler without its address, such as tcp://HOST:8786.")
     plugin = _Plugin(pickle_model(model), replace(options, password=""))
     try:
         client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
