@@ -1,13 +1,37 @@
 # %% [markdown]
 # # 1. Building blocks
 #
-# By the end of the third lesson you will have trained a network that makes blurred text sharp. It is
-# built from just two kinds of block, convolution and the ReLU, and here you will meet both. You need
-# to know a little NumPy.
+# A *neural network* is a function made of many simple steps, called *layers*, each of which works on the
+# result of an earlier one. The layers contain adjustable numbers, the *weights*. Nobody sets these by
+# hand. They are *learnt*: the network is shown examples of inputs with the right outputs, and its weights
+# are adjusted until it gives nearly those outputs itself. This is called *training*.
 #
-# Run the cells in order, with Shift+Enter. At a **question**, decide on your answer before you unfold
-# ours. At a **task**, replace the `...` with your code and run that cell; the cell after it checks your
-# work and says what is wrong. You can skip a task and come back to it, since the rest runs without it.
+# A *convolutional neural network*, or *CNN*, is the kind that suits images. Its main layer, the
+# convolution, does the same small calculation at every position in the image.
+#
+# Networks are trained for two main kinds of task. In *classification* the output is a choice from a list,
+# such as which letter an image shows, and it is either right or wrong. In *regression* the output is a
+# number, or many, and it can be more or less close. These lessons are about *image regression*: a blurred
+# image goes in, and the network gives the brightness of every pixel of the sharp one.
+#
+# | Lesson | You will |
+# |---|---|
+# | 1. Building blocks | Meet the two kinds of layer that our CNN is made of |
+# | 2. Backpropagation | Work out how each weight should change |
+# | 3. Learning to deblur | Train a CNN that makes blurred text sharp |
+# | 4. The challenge | Design a better one |
+# | 5. Unknown blur | See what more it takes to deblur a real photo |
+#
+# You need a little NumPy, and from the second lesson on, derivatives and matrix products.
+#
+# The first four lessons follow the
+# [*CNN Practical: Image Regression*](https://www.robots.ox.ac.uk/~vgg/practicals/cnn-reg/index.html) by
+# Andrea Vedaldi, Karel Lenc and João Henriques of Oxford's Visual Geometry Group (2016). The experiments,
+# the networks and most of the questions are theirs; the text and the Python code are Legibly's.
+#
+# Run the cells in order, with Shift+Enter. At a **question**, decide what you think before you go on. At
+# a **task**, replace the `...` with your code and run that cell; the cell after it checks your work and
+# says what is wrong. You can skip a task and come back to it, since the rest runs without it.
 
 # %%
 import numpy as np
@@ -23,9 +47,13 @@ from legibly.teaching import check, show
 # %% [markdown]
 # ## Images are tensors
 #
-# A *tensor* is an array with any number of axes. Every block takes a batch of images as one tensor of
-# shape $N \times H \times W \times C$: images, height, width and channels. A grey image has one channel
-# and a colour image three. Indexing with `None` adds an axis of length 1.
+# A *tensor* is an array with any number of axes. A grey image has one number for each pixel, and a colour
+# image three: red, green and blue. These are its *channels*. Several images that are handled together are
+# a *batch*.
+#
+# The function that a layer computes is called a *block*. Every block takes a batch as one tensor of shape
+# $N \times H \times W \times C$: images, height, width and channels. Indexing with `None` adds an axis of
+# length 1, which makes our photo a batch of one image with one channel.
 
 # %%
 photo = data.camera() / 255  # H×W, from 0 (black) to 1 (white)
@@ -42,15 +70,17 @@ show(plot_images({"x": x}))
 #
 # $$y_{v,u} = \sum_{i=0}^{H'-1} \sum_{j=0}^{W'-1} w_{i,j} \, x_{v+i,\,u+j}.$$
 #
-# Signal processing calls this *correlation*, and flips the filter for a convolution. A network learns
-# its filters, so a flip would change nothing, and it is left out.
+# Here $v$ is the row and $u$ the column of the output pixel. (In signal processing this is called
+# *correlation*, and a convolution first turns the filter by half a turn. A network learns its filters and
+# could as well learn the turned ones, so that step is left out.)
 #
 # Two things follow from the formula. Convolution is *local*: an output depends on only a few nearby
 # pixels. And it is *the same everywhere*: shift the input, and the output shifts with it. Both suit
 # deblurring, since a letter needs the same repair wherever it stands on the page.
 #
-# Here is the Laplacian filter. `conv` wants four axes for filters too; you will soon see why. Its
-# output can be negative, so we draw it in colour: red is positive, white is zero and blue is negative.
+# Here is a well-known filter of 3×3 weights, the *Laplacian*. `conv` wants four axes for filters too; you
+# will soon see why. The output can be negative, so we draw it in colour: red is positive, white is zero
+# and blue is negative.
 
 # %%
 laplacian = np.array([[0.0, -1, 0], [-1, 4, -1], [0, -1, 0]])
@@ -69,7 +99,7 @@ show(plot_channels(y, ["Laplacian"]))
 #
 # </details>
 #
-# **Question.** What in an image excites the Laplacian, and what leaves it at zero?
+# **Question.** Where in an image is the Laplacian's output large, and where is it zero?
 #
 # <details><summary>Answer</summary>
 #
@@ -110,8 +140,9 @@ print(check.convolution(my_conv))
 # %% [markdown]
 # ## Padding, stride and precision
 #
-# `pad` puts a rim of zeros around the input, so that the filter fits in more places. `stride` moves the
-# filter by several pixels at a time, which shrinks the output.
+# *Padding* puts a border of zeros, `pad` pixels wide, on every side of the input, so that the filter fits
+# in more places. The *stride* is how many pixels the filter moves at a time. A stride above 1 shrinks the
+# output.
 
 # %%
 for pad, stride in (0, 1), (1, 1), (1, 2), (0, 4):
@@ -133,8 +164,8 @@ print(check.output_size(output_size))
 # %% [markdown] tags=["solution"]
 # <details><summary>Solution</summary>
 #
-# The filter can move by the padded size less its own. Count the whole steps in that, and add one for
-# the place where it starts.
+# The distance that the filter can travel is the padded size minus the filter's size. Count the whole
+# strides in that distance, and add one for the place where the filter starts.
 #
 # ```python
 # def output_size(size, filter_size, pad, stride):
@@ -144,8 +175,9 @@ print(check.output_size(output_size))
 # </details>
 
 # %% [markdown]
-# Blocks work in double precision (`float64`) or single (`float32`), as long as all their arguments
-# agree. Networks are trained in single precision, which is faster and exact enough:
+# A computer keeps about 16 digits of a number in *double precision* (`float64`), and about 7 in *single
+# precision* (`float32`). Blocks work in either, as long as all their arguments have the same. Networks
+# are trained in single precision, which is faster and exact enough:
 
 # %%
 single = conv(x.astype(np.float32), w.astype(np.float32))
@@ -154,13 +186,16 @@ print(f"{single.dtype} differs from {y.dtype} by at most {np.abs(single - y).max
 # %% [markdown]
 # ## Banks of filters
 #
-# One filter finds one kind of pattern, so a network applies many at once. Filters are stored as
-# $H' \times W' \times C \times K$: there are $K$ of them, and each reads all $C$ channels of the input.
-# Each also has a number $b_k$, its *bias*, which is added to all its outputs. In full,
+# One filter finds one kind of pattern, so a network applies many at once: a *bank* of filters. A bank is
+# stored as $H' \times W' \times C \times K$: there are $K$ filters, and each reads all $C$ channels of
+# the input. Each also has a number $b_k$, its *bias*, which is added to all its outputs. In full, for
+# image $n$ of the batch and filter $k$,
 #
 # $$y_{n,v,u,k} = b_k + \sum_{i,j,c} w_{i,j,c,k} \, x_{n,\,v+i,\,u+j,\,c}.$$
 #
-# This bank has the Laplacian and Prewitt's two edge filters.
+# The channels of $y$ are called *feature channels*, since each is a map of where some pattern, or
+# *feature*, occurs. This bank holds the Laplacian and two filters that find edges, named after Judith
+# Prewitt.
 
 # %%
 across = np.array([[-1.0, 0, 1], [-1, 0, 1], [-1, 0, 1]])
@@ -175,8 +210,8 @@ show(plot_filters(bank, names))
 #
 # <details><summary>Answer</summary>
 #
-# Three: each filter makes one. They are called *feature channels*, since each is a map of where some
-# feature occurs. "Prewitt across" subtracts left from right, so it answers to upright edges.
+# Three: each filter makes one. "Prewitt across" subtracts left from right, so it responds to upright
+# edges.
 #
 # </details>
 
@@ -217,8 +252,9 @@ feedback = check.colour_filters(colour_bank)
 print(feedback)
 if feedback.passed:
     coffee = data.coffee()[None] / 255
-    show(plot_images({"coffee": coffee}))
-    show(plot_channels(conv(coffee, colour_bank), ["mean", "red − blue"]))
+    mixed = conv(coffee, colour_bank)
+    show(plot_images({"coffee": coffee, "mean of its colours": mixed[..., :1]}))
+    show(plot_channels(mixed[..., 1:], ["red − blue"]))
 
 # %% [markdown] tags=["solution"]
 # <details><summary>Solution</summary>
@@ -234,17 +270,9 @@ if feedback.passed:
 # %% [markdown]
 # ## The ReLU
 #
-# A network is a series of blocks, called its *layers*, each of which reads the output of an earlier one.
-#
-# **Question.** What could a network of convolutions alone compute?
-#
-# <details><summary>Answer</summary>
-#
-# No more than one convolution can. Each layer is linear, apart from its constant bias, and a linear
-# function of a linear function is linear. Two 3×3 filters in a row equal one 5×5 filter, as the next
-# cell shows. Depth would make the filter larger, but no cleverer.
-#
-# </details>
+# A function is *linear* if it only multiplies its inputs by constants and adds the products, as a filter
+# does. The next cell applies two 3×3 filters, one after the other, and compares the result with that of a
+# single 5×5 filter.
 
 # %%
 second = across[:, :, None, None]
@@ -252,13 +280,24 @@ both = convolve2d(laplacian, across)[:, :, None, None]  # 5×5: one filter, conv
 print(f"Two layers differ from one by at most {np.abs(conv(conv(x, w), second) - conv(x, both)).max():.0e}")
 
 # %% [markdown]
-# So something that is not linear must come between the convolutions. The simplest choice is the
-# *rectified linear unit*, which treats each element by itself:
+# **Question.** What could a network of convolutions alone compute?
+#
+# <details><summary>Answer</summary>
+#
+# No more than one convolution can. Each layer is linear, apart from its constant bias, and a linear
+# function of a linear function is linear. More layers would make the filter larger, but it would still be
+# one filter.
+#
+# </details>
+#
+# Between its convolutions, a CNN has blocks that are not linear. The simplest is the *rectified linear
+# unit*, or *ReLU*, which sets every negative element to zero:
 #
 # $$\operatorname{relu}(y) = \max(y, 0).$$
 #
-# A filter followed by a ReLU is a *detector*. It says how strongly its pattern is present, and is silent
-# where the opposite is. Here is one, made from the negated Laplacian, on the photo and on some text.
+# A filter followed by a ReLU is a *detector*. Its output, or *response*, says how strongly the filter's
+# pattern is present, and is zero where the opposite pattern is. Here is one, made from the negated
+# Laplacian, on the photo and on some text.
 
 # %%
 responses = conv(x, -w)
@@ -326,9 +365,9 @@ print(check.bias(bias, responses))
 # %% [markdown]
 # ## Pooling
 #
-# *Max pooling* keeps only the largest value in each window. It records that a feature is near, and
-# forgets exactly where. That helps to recognise things, but deblurring must put each pixel in its
-# place, so our networks do without it.
+# *Max pooling* cuts the image into small squares, here of 8×8 pixels, and keeps only the largest value in
+# each. It records that a feature is near, and forgets exactly where. That helps in classification, but
+# deblurring must put each pixel in its place, so our networks do without it.
 
 # %%
 pooled = max_pool(strict, size=8)

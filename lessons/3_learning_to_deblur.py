@@ -5,8 +5,9 @@
 # blurred text, since you know what letters look like. A network can learn that too, from pairs of blurred
 # and sharp images, and those are free: take any sharp page and blur it.
 #
-# This lesson needs PyTorch, for its optimisers: in Legibly's folder, run `pip install ".[train]"`. All
-# its training takes a minute or two on a laptop. What it writes goes into `out/lessons`.
+# This lesson needs the library PyTorch, which updates the weights: in Legibly's folder, run
+# `pip install ".[train]"`. All its training takes a minute or two on a laptop. What it writes goes into
+# `out/lessons`.
 
 # %%
 import numpy as np
@@ -26,10 +27,21 @@ DEVICE = "cpu"  # or "cuda" for an NVIDIA GPU, or "mps" for Apple's
 # %% [markdown]
 # ## The data
 #
-# We generate 57 pages of 512×512 pixels in various fonts, blur each with a 5×5 Gaussian filter of
-# $\sigma = 2$, and cut them into *tiles* of 64×64. Tiles that are nearly blank are dropped. The tiles of
-# three quarters of the pages are for *training*. The rest are for *validation*: the network never learns
-# from them, so they show how it does on text that is new to it.
+# We generate 57 pages of 512×512 pixels in various fonts, and blur each with a 5×5 *Gaussian* filter. Its
+# weights add up to 1, and fall off with the distance $d$ from its centre as $e^{-d^2 / 2\sigma^2}$, here
+# with $\sigma = 2$. Then we cut the pages into *tiles* of 64×64, and drop those that are nearly blank.
+#
+# A network can do well on examples that it has seen, and badly on new ones. So examples are kept in three
+# separate sets:
+#
+# | Set | What it is for | Here |
+# |---|---|---|
+# | *Training set* | The network learns its weights from it | The tiles of three quarters of the pages |
+# | *Validation set* | You compare networks and settings on it | The tiles of the other pages |
+# | *Test set* | A final score, once all is chosen | Twelve more pages, in the challenge |
+#
+# The network never learns from the validation set. But if you try many ideas and keep the one that scores
+# best there, part of its lead is luck. The test set has had no part in any choice, so its score is fair.
 #
 # To use your own PDFs, run `legibly dataset PDF_FOLDER --recipe practical -o my-tiles` in a terminal, and
 # open `"my-tiles"` here.
@@ -40,7 +52,7 @@ print(len(dataset.train), "tiles for training, and", len(dataset.validation), "f
 
 
 def tiles(split, count=6):
-    """Blurred and sharp tiles from all over a split, each N×64×64×1, with black at 0 and white at 1."""
+    """Blurred and sharp tiles from all over one set, each N×64×64×1, with black at 0 and white at 1."""
     blurred, sharp = split.batch(np.linspace(0, len(split) - 1, count, dtype=int), seed=0)
     return blurred.numpy(), sharp.numpy()
 
@@ -49,13 +61,14 @@ blurred, sharp = tiles(dataset.validation)
 show(plot_images({"blurred": blurred, "sharp": sharp}))
 
 # %% [markdown]
-# **Question.** How many tiles does each set have? Why are the sets divided by page, and not tile by tile?
+# **Question.** How many tiles are there for training and for validation? Why are the two sets divided by
+# page, and not tile by tile?
 #
 # <details><summary>Answer</summary>
 #
 # The cell prints the numbers: about 3,000 in all, three for training to one for validation. Tiles of one
-# page share their font and its size. If they were on both sides, validation would reward a network for
-# remembering that page, and promise too much for the next.
+# page share their font and its size. If they were in both sets, validation would reward a network for
+# remembering that page, and would overstate how well it does on a new one.
 #
 # </details>
 #
@@ -73,9 +86,18 @@ show(plot_images({"blurred": blurred, "sharp": sharp}))
 # ## A small network
 #
 # Here are three convolutions, each given by the shape of its filters, $H' \times W' \times C \times K$.
-# `layers.conv` pads so that the image keeps its size. Biases start at zero. Filters start as random
-# numbers with a deviation of $\sqrt{2 / (H' W' C)}$: each output adds $H' W' C$ terms and the ReLU drops
-# half, so this keeps the values about equally large from layer to layer.
+# `layers.conv` pads so that the image keeps its size.
+#
+# Biases start at zero. Filters start as random numbers, since filters that began alike would get the same
+# gradient and stay alike. How large these numbers are matters. Each output is a sum of $n = H' W' C$
+# products, so weights with a mean square of $s^2$ multiply the mean square of the values by about
+# $n s^2$. The ReLU then halves it. To keep values from growing or dying away from layer to layer, we want
+# $n s^2 / 2 = 1$. So the weights get a *standard deviation*, or typical size, of
+#
+# $$s = \sqrt{\frac{2}{H' W' C}}.$$
+#
+# Scaling the starting weights by the size of the layer is called *Xavier initialisation*, after Xavier
+# Glorot. This form of it, with the 2 for the ReLU, is also called *He initialisation*.
 
 # %%
 network = Network(
@@ -90,8 +112,18 @@ network = Network(
 show(network)
 
 # %% [markdown]
-# In the table, *support* is a filter's height and width, *depth* the number of channels that it reads,
-# and *field* the receptive field. *Tensor* is the shape of the layer's output, for one tile.
+# Some of the table's columns need a word.
+#
+# | Column | Meaning |
+# |---|---|
+# | support | A filter's height and width |
+# | depth | How many channels a filter reads |
+# | field | The *receptive field*: how wide a patch of the input one pixel of this layer depends on |
+# | tensor, memory | The shape of the layer's output for one tile, and the space that it takes |
+#
+# The line under the network's table gives its cost. A *multiply-add* is one multiplication whose result
+# is added to a sum, and a convolution does $H' W' C K$ of them for each pixel. Here that makes
+# $288 + 9216 + 288 = 9792$. The count is a measure of work that is the same on every computer.
 #
 # **Question.** How many layers are there? How many tensors are there for a batch of 16 tiles, and what
 # size is each?
@@ -141,8 +173,8 @@ for name, value in {**evaluation.values, **network.weights}.items():
 # </details>
 #
 # A `Model` is a network made ready for use. It drops the loss, subtracts 1 from the input and adds 1 to
-# the output. This is what the network does before it has learnt anything. The paper stays white, since its
-# zeros pass through zero biases unchanged; the ink is only stirred by random filters.
+# the output. This is what the network does before it has learnt anything: its random filters change the
+# ink, but do not sharpen it.
 
 # %%
 show(plot_images({"blurred": blurred, "untrained": Model(network)(blurred)}))
@@ -150,26 +182,35 @@ show(plot_images({"blurred": blurred, "untrained": Model(network)(blurred)}))
 # %% [markdown]
 # ## Training
 #
-# The gradient over all the tiles would be slow to find, and that over a random batch of 16 points roughly
-# the same way. Following it is *stochastic gradient descent*. One pass over all the tiles is an *epoch*.
-# With $g$ for the gradient of the batch's loss, divided by 16, each step is
+# Finding the gradient for all the tiles at once would be slow. The gradient for a random batch of 16
+# tiles is quick to find, and has roughly the same direction. Gradient descent on one random batch after
+# another is *stochastic gradient descent*, or *SGD*. One pass over all the training tiles is an *epoch*.
+#
+# The rule that turns gradients into steps is called the *optimiser*. Ours has two additions to the rule
+# of the last lesson. With $g$ for the gradient of the batch's loss, divided by 16, and $m$ starting at
+# zero, each step is
 #
 # $$m \leftarrow \mu \, m + g + \lambda w, \qquad w \leftarrow w - \eta \, m.$$
 #
-# The *momentum* $\mu$ averages recent gradients, which smooths out their noise. The *weight decay*
-# $\lambda$ pulls the filters gently towards zero; the biases are spared. A layer can have its own
-# multipliers for $\eta$ and $\lambda$.
+# So $m$ is a running sum of recent gradients, in which their random differences cancel. The *momentum*
+# $\mu$ says how much of that sum is kept from step to step. The *weight decay* $\lambda$ pulls the
+# filters gently towards zero, so that a weight stays large only if it is useful; it is not applied to the
+# biases. A layer can multiply $\eta$ and $\lambda$ by factors of its own, to learn faster or slower than
+# the rest.
 #
-# Quality is reported as PSNR, which is $-10 \log_{10}$ of the mean squared error, in decibels. Higher is
-# better, and 3 dB more means half the squared error.
+# For a grey image, the L2 loss is the *mean squared error* of its pixels. Quality is reported as the
+# *peak signal-to-noise ratio*, or *PSNR*, which is $-10 \log_{10}$ of that. Its unit is the decibel (dB).
+# Higher is better, and 3 dB more means half the squared error.
 #
-# `legibly.train` works on a copy of the network, and returns the model of the best epoch. `new_run` gives
-# it an empty folder, so this cell starts afresh each time that you run it.
+# `legibly.train` works on a copy of the network, and returns the model from the epoch with the best
+# validation PSNR. One training is a *run*, and keeps its files in a folder. `new_run` makes an empty one,
+# so this cell starts afresh each time.
 
 # %%
 settings = {
     "epochs": EPOCHS,
     "batch_size": 16,
+    "optimizer": "sgd",
     "learning_rate": 0.02,
     "momentum": 0.9,
     "weight_decay": 0.0005,
@@ -190,10 +231,11 @@ show(small_run / "history.png")
 #
 # </details>
 #
-# When training goes wrong, look at the *diagnostics*. On the left is how far each array of weights moved
-# in an epoch, relative to its size. Near zero it is not learning, and if it stays near 1 it is being
-# thrown about. On the right is its mean square, which should settle and not explode. The last bias is a
-# single number close to zero, so its jumps here are harmless.
+# When training goes wrong, look at the *diagnostics*, which have a curve for each layer's filters and one
+# for its biases. On the left is how much they changed in an epoch, relative to their size. Near zero, the
+# layer is not learning. If it stays near 1, the weights are replaced in every epoch, and the learning
+# rate is too high. On the right is their mean square, which should settle and not keep growing. The last
+# bias is a single number close to zero, so its jumps here are harmless.
 
 # %%
 show(small_run / "diagnostics.png")
@@ -201,7 +243,8 @@ show(small_run / "diagnostics.png")
 # %% [markdown]
 # ## Looking at the result
 #
-# `psnr` clips a result to 0..1 first, as saving it would, so it reads a little higher than training does.
+# `psnr` first *clips* a result: values below 0 become 0 and those above 1 become 1, as they would in a
+# saved image. So it reads a little higher than the figure that training prints.
 
 
 # %%
@@ -216,7 +259,7 @@ show_results(small_model, dataset.train)
 show_results(small_model, dataset.validation)
 
 # %% [markdown]
-# **Question.** Does the network do well? Is it better on the training tiles, which came first?
+# **Question.** Does the network do well? Is it better on the training tiles (the first figure)?
 #
 # <details><summary>Answer</summary>
 #
@@ -236,7 +279,7 @@ show(plot_images({"blurred": page, "restored": small_model(page), "sharp": sharp
 # %% [markdown]
 # Inside are detectors like those that you made in the first lesson. These are the first layer's filters,
 # and what each of them finds in one tile. They are less tidy than ours, having moved only a little from
-# their random start. Some answer to ink, some to paper, and a few to nothing here.
+# their random start. Some respond to ink, some to paper, and a few to nothing here.
 
 # %%
 show(plot_filters(small_model.network["conv1"].weights["filters"]))
@@ -245,11 +288,13 @@ show(plot_channels(evaluate(small_model.network, blurred[:1] - 1).values["relu1"
 # %% [markdown]
 # ## Seeing further
 #
-# A pixel of the output depends only on its *receptive field* in the input. Each convolution of stride 1
-# widens that by its filter's size less one, so the small network sees $1 + 2 + 2 + 2 = 7$ pixels each
-# way. The large network has five convolutions. Two of them are 1×7 and 7×1, which together reach as far
-# as one of 7×7, with 14 weights for each pair of channels in place of 49. Such a filter of one row or one
-# column is said to have *rank 1*.
+# A pixel of the output depends only on its receptive field in the input. Each convolution of stride 1
+# widens that field by its filter's size minus one, so the small network sees a square of
+# $1 + 2 + 2 + 2 = 7$ pixels a side.
+#
+# The large network has five convolutions. Two of them are 1×7 and 7×1, which together reach as far as one
+# of 7×7, with 14 weights for each pair of channels in place of 49. Such filters are said to have *rank
+# 1*, as a matrix of one row or one column does.
 
 # %%
 show(large())
@@ -261,10 +306,10 @@ show(plot_receptive_fields(blurred[0, :, :, 0], fields, pixel=(30, 36)))
 #
 # <details><summary>Answer</summary>
 #
-# It should. The blur spreads each pixel over 5×5, mixed with neighbours that were spread in their turn,
-# so the evidence for one pixel lies well beyond it. And 7×7 shows only a piece of a stroke, where 15×15
-# shows most of a letter. You can add layers, enlarge the filters, pair long thin ones, spread a filter's
-# weights apart with `dilation`, or work at a lower resolution for a while.
+# It should. The blur spreads each pixel over 5×5 and mixes it with its neighbours. To separate them you
+# need the neighbours' values too, and those were spread further out. And 7×7 shows only a piece of a
+# stroke, where 15×15 shows most of a letter. You can add layers, enlarge the filters, pair long thin
+# ones, space a filter's weights apart (see the next task), or shrink the image for some of the layers.
 #
 # </details>
 
@@ -301,7 +346,10 @@ show(plot_lines(curves, "seconds of training", "validation PSNR in dB"))
 # ### Task: see as far for half the cost
 #
 # Build a network for grey images that sees at least 15×15 pixels, with at most half the multiply-adds of
-# the large one. `layers.conv` takes `dilation=2` to read every second pixel, and so on.
+# the large one.
+#
+# *Dilation* may help. `layers.conv(..., dilation=2)` spaces a filter's weights two pixels apart, so that
+# a 3×3 filter covers 5×5 pixels and still has nine weights. Larger dilations space them further.
 
 # %% tags=["task"]
 wide = ...
@@ -334,9 +382,10 @@ print(check.wide_network(wide))
 # %% [markdown]
 # ## Going on with a run
 #
-# After every epoch, training leaves a *snapshot* in the run's folder. Name that folder again and it goes
-# on from there, with the network and the settings that it had. So an interrupted run loses little, and a
-# finished one can be made longer. `legibly.load(small_run)` reads its best model at any time.
+# After every epoch, training saves a *snapshot* of its state in the run's folder. Name that folder again
+# and it goes on from there, with the network and the settings that it had. So an interrupted run loses
+# little, and a finished one can be made longer. `legibly.load(small_run)` reads its best model at any
+# time.
 
 # %%
 longer_model = legibly.train(dataset=dataset, run=small_run, epochs=EPOCHS + 2, device=DEVICE)
@@ -394,26 +443,30 @@ if feedback.passed:
 #
 # <details><summary>Answer</summary>
 #
-# Where a pixel might be ink or paper, L2 is least for the *mean* of the possibilities, which is grey. L1
-# is least for their *median*, which is whichever is likelier. So L1 leaves cleaner paper and crisper
-# edges, and is readier to lose a faint stroke.
+# Suppose that a pixel is ink in 30% of the tiles that look like this one, and paper in the rest. The L2
+# loss is smallest if the network predicts the *mean*, which is grey. The L1 loss is smallest for the
+# *median*, the middle one of the sorted values, which is paper. So L1 leaves cleaner paper and crisper
+# edges, but is more likely to lose a faint stroke.
 #
 # You would expect each to win by its own measure, yet L1 about equals L2 even in squared error. Neither
-# network has finished learning, and L1's slope of 1 gives it longer steps than L2's, which is about 0.1 at
-# these errors. To compare losses fairly, find the best learning rate for each.
+# network has finished learning, and the one with L1 takes longer steps: the slope of $|t|$ is 1, while
+# that of $t^2$ is only about 0.1 at these errors. To compare losses fairly, find the best learning rate
+# for each.
 #
 # </details>
 #
 # ## Your own batches
 #
-# A network knows only the damage that it was shown, and ours has never seen noise. In place of a dataset,
-# training accepts any function that fetches a batch.
+# A network can undo only the damage that it was shown. Ours has never seen *noise*, the small random
+# error that a camera adds to each pixel. To add some, we use the fact that training accepts any function
+# that fetches a batch.
 #
 # ### Task: add noise
 #
-# `dataset.train.batch(numbers, seed=0)` gives the blurred and the sharp tiles with those numbers, and
-# `.numpy()` makes an array of each. Return both, with Gaussian noise of deviation 0.1 added to the
-# blurred ones. Draw it from the NumPy generator `rng`.
+# `dataset.train.batch(numbers, seed=0)` gives the blurred and the sharp tiles with those numbers, as
+# PyTorch tensors, and `.numpy()` makes an array of each. Return both, with noise added to the blurred
+# ones. Draw it for each pixel from the normal distribution with mean 0 and standard deviation 0.1, using
+# the NumPy random generator `rng`.
 
 
 # %% tags=["task"]
@@ -421,8 +474,9 @@ def noisy_batch(numbers, rng): ...
 
 
 # %% [markdown]
-# Given a trained model, `legibly.train` *fine-tunes* it. Epoch 0 is its score before that. The scores
-# come from the last tenth of your function's tiles, which `as_dataset` keeps out of the tuning.
+# Given a trained model in place of a new network, `legibly.train` goes on from its weights. This is
+# called *fine-tuning*, and epoch 0 is the score before it. `as_dataset` makes a dataset of your function,
+# and keeps the last tenth of its tiles for validation.
 
 # %%
 feedback = check.noisy_batch(noisy_batch, dataset.train)
@@ -442,8 +496,9 @@ if feedback.passed:
 #     return blurred.numpy() + rng.normal(0, 0.1, blurred.shape), sharp.numpy()
 # ```
 #
-# To deblur is to amplify faint detail, and the untuned network amplifies the noise with it. The same
-# holds for other blurs, other sizes of text and JPEG: what a network should undo must be in its training.
+# To deblur is to amplify faint detail, and before tuning the network amplifies the noise with it. The
+# same holds for other blurs, other sizes of text and the flaws that JPEG compression leaves: what a
+# network should undo must be in its training set.
 #
 # </details>
 

@@ -1,19 +1,22 @@
 # %% [markdown]
-# # The challenge
+# # 4. The challenge
 #
 # Design and train a network that deblurs better than those of the last lesson, for less work.
 #
-# It is scored on twelve fixed pages, generated and blurred like the training pages but not among them.
-# *Quality* is their mean PSNR. *Cost* is the multiply-adds that its convolutions take for each pixel. One
-# network **beats** another if it is better in one of the two and no worse in the other.
+# It is scored on a test set of twelve pages, generated and blurred like the training pages but not among
+# them. *Quality* is their mean PSNR. *Cost* is the multiply-adds that its convolutions take for each
+# pixel. One network **beats** another if it is better in one of the two and no worse in the other.
 #
 # You have three rivals: `small` and `large`, trained as in the last lesson, and `shipped`, the network
-# that comes with Legibly. That one gets a single pass here, without the search for the blur that
-# `legibly deblur` adds. Everyone gets the same pages, so you can compare scores with your friends.
-# Never train on these pages, and choose between your ideas by the validation PSNR.
+# that comes with Legibly. That one is run just once here, without the further steps that the next lesson
+# explains. Everyone gets the same pages, so you can compare scores with your friends. To keep the test
+# fair, never train on these pages, and choose between your ideas by the validation PSNR.
 
 # %%
+import numpy as np
+
 import legibly
+from legibly.blocks import depth_to_space, space_to_depth
 from legibly.data import open_dataset
 from legibly.figures.images import plot_images
 from legibly.network import Network, layers
@@ -24,6 +27,77 @@ dataset = open_dataset(generated_tiles())
 attempts = {}
 
 # %% [markdown]
+# ## Three more tools
+#
+# ### Skip connections
+#
+# In a chain, each layer reads only the one before it. A *skip connection* adds the output of an earlier
+# layer to that of a later one, so that the layers between them, $f$, compute only a correction:
+#
+# $$y = x + f(x).$$
+#
+# This helps in two ways. What was right in $x$ is kept without having to be learnt. And the slope of $y$
+# is 1 plus that of $f$, so gradients reach the early layers even where the slopes of $f$ are small.
+#
+# `layers.add` makes one, from the names of two layers whose outputs have the same shape:
+
+# %%
+with_skip = Network(
+    [
+        layers.conv("conv1", (3, 3, 1, 8)),
+        layers.relu("relu1"),
+        layers.conv("conv2", (3, 3, 8, 8)),
+        layers.relu("relu2"),
+        layers.conv("conv3", (3, 3, 8, 8), gain=0.1),
+        layers.add("sum", "conv3", "relu1"),
+        layers.conv("prediction", (3, 3, 8, 1)),
+    ]
+)
+show(with_skip)
+
+# %% [markdown]
+# `gain=0.1` makes that layer's first, random filters ten times smaller, so the correction starts near
+# zero.
+#
+# A skip connection can also go round the whole network. The network then predicts the *residual*, the
+# sharp image minus the blurred one, and the input is added to its output.
+#
+# ### Folding
+#
+# *Folding*, also called *space-to-depth*, turns each square of 2×2 pixels into one pixel with four
+# channels. No value is lost, and *depth-to-space* unfolds them again.
+
+# %%
+image = np.arange(16.0).reshape(1, 4, 4, 1)
+folded = space_to_depth(image)
+print(image[0, :, :, 0])
+print(image.shape, "becomes", folded.shape, "and its first pixel holds", folded[0, 0, 0])
+print("Unfolded, it agrees:", np.array_equal(depth_to_space(folded), image))
+
+# %% [markdown]
+# A folded image has a quarter as many pixels, so a convolution of the same shape costs a quarter as much.
+# Its pixels are twice as far apart, so a filter reaches twice as far. The price is that each pixel's
+# channels must now describe four pixels of the page. The first convolution reads 4 channels, and the last
+# needs 4 filters, which unfold into one grey image.
+#
+# ### Adam
+#
+# SGD has one learning rate for all the weights, so those with small gradients hardly move. The optimiser
+# *Adam* gives each weight a step that suits it. For each one it keeps a running mean $m$ of the gradient
+# $g$, and a running mean $s$ of its square:
+#
+# $$m \leftarrow 0.9 \, m + 0.1 \, g, \qquad s \leftarrow 0.999 \, s + 0.001 \, g^2, \qquad
+# w \leftarrow w - \eta \, \frac{m}{\sqrt{s}}.$$
+#
+# If a weight's gradient keeps its value, $m / \sqrt{s}$ is $\pm 1$, and the weight moves by $\eta$
+# however small that gradient is. If the gradient keeps changing sign, $m$ is near zero and the weight
+# stays. (The full rule also corrects for $m$ and $s$ starting at zero, and avoids dividing by zero.) Adam
+# needs a smaller $\eta$ than SGD does.
+#
+# With either optimiser, long steps are good at first and short ones at the end. A *schedule* changes
+# $\eta$ during the run. The `"cosine"` schedule raises it over the first steps, and lowers it smoothly to
+# zero by the last.
+#
 # ## Things to try
 #
 # Change one thing at a time, so that you know what helped.
@@ -31,16 +105,16 @@ attempts = {}
 # | Idea | How |
 # |---|---|
 # | More layers | Further pairs of `layers.conv` and `layers.relu`, each with its own name |
-# | More or fewer filters | The last number of a shape, and the third of the next |
+# | More or fewer filters | The last number of a layer's shape, and the third number of the next layer's |
 # | Larger filters | `(5, 5, 32, 32)` |
 # | Pairs of rank-1 filters | `(1, 7, 32, 32)`, then `(7, 1, 32, 32)` |
 # | Dilation | `layers.conv(..., dilation=2)` |
-# | Fold 2×2 pixels into 4 channels | `layers.space_to_depth` first, and `layers.depth_to_space` last |
-# | A skip connection | `layers.add("sum", "conv3", "relu1")` adds two earlier layers' outputs |
-# | Predict only the correction | The setting `"predicts": "residual"` adds the input to the output |
+# | Folding | `layers.space_to_depth("fold")` first, and `layers.depth_to_space("unfold")` last |
+# | A skip connection | `layers.add`, as above |
+# | Predict the residual | The setting `"predicts": "residual"` |
 # | The L1 loss | `"loss": "l1"` |
-# | Another optimiser | `"optimizer": "adam"`, with a `"learning_rate"` near 0.003 |
-# | A rate that falls | `"schedule": "cosine"` |
+# | Adam | `"optimizer": "adam"`, with a `"learning_rate"` near 0.003 |
+# | A schedule | `"schedule": "cosine"` |
 #
 # ### Task: beat the large network
 #
@@ -77,9 +151,8 @@ if feedback.passed:
 # %% [markdown] tags=["solution"]
 # <details><summary>One solution</summary>
 #
-# Folding the image makes every layer four times cheaper and lets it see twice as far, which pays for
-# more layers. Predicting the correction spares the network from copying its input, and a small `gain`
-# starts that correction near zero. Adam gives each weight its own step size.
+# This folds the image, and spends the saving on more layers. It predicts the residual, starting near
+# zero, and trains with Adam under the cosine schedule.
 #
 # ```python
 # body = [layers.space_to_depth("fold"), layers.conv("conv1", (3, 3, 4, 32)), layers.relu("relu1")]
@@ -95,7 +168,7 @@ if feedback.passed:
 # }
 # ```
 #
-# There is plenty of room above it. How high can you get for the cost of the small network? And how
+# You can do much better still. How high can you get for the cost of the small network? And how
 # cheap can a network be and still match the large one?
 #
 # </details>
@@ -110,3 +183,5 @@ if feedback.passed:
 # yourself, give your run's folder to `legibly deblur photo.jpg --model out/lessons/mine-1`.
 #
 # </details>
+#
+# The last lesson tries these networks on a blur that they were not trained for.

@@ -1,4 +1,6 @@
-"""Channels, filters, batches and receptive fields."""
+"""Channels, filters, batches, receptive fields and the challenge's plot."""
+
+from itertools import combinations
 
 import numpy as np
 import pytest
@@ -6,6 +8,7 @@ import pytest
 from legibly.errors import InputError
 from legibly.figures.channels import plot_channels, plot_filters
 from legibly.figures.images import plot_images, plot_receptive_fields
+from legibly.figures.lines import plot_trade_off
 
 
 def panels(figure):
@@ -39,6 +42,26 @@ def test_batches_are_rows_and_single_images_stand_side_by_side(rng):
 def test_a_field_encloses_whole_pixels_around_its_centre():
     _, box = plot_receptive_fields(np.ones((9, 12)), {"wide": (3, 7)}, pixel=(4, 6)).axes[0].patches
     assert box.get_bbox().extents.tolist() == [2.5, 2.5, 9.5, 5.5]
+
+
+RIVALS = {"small": (9_792, 19.2), "large": (24_640, 22.1), "shipped": (203_328, 25)}
+
+
+@pytest.mark.parametrize("costs", [[9_792], [1_100, 7_488], [0, 3_000_000], [9_792] * 20], ids=str)
+def test_the_challenges_labels_never_collide_and_no_network_is_at_the_edge(costs):
+    figure = plot_trade_off({**RIVALS, **{f"mine-{n}": (cost, 19.2) for n, cost in enumerate(costs)}}, 15)
+    figure.draw_without_rendering()
+    (axes,), (legend,) = figure.axes, figure.legends
+    low, high = axes.get_xlim()
+    ticks = [label for label in axes.get_xticklabels() if low <= label.get_position()[0] <= high]
+    boxes = [text.get_window_extent() for text in [*ticks, *legend.get_texts()]]
+    assert len(ticks) >= 2
+    assert not any(a.overlaps(b) for a, b in combinations(boxes, 2))
+    assert all(figure.bbox.contains(*corner) for box in boxes for corner in box.corners())
+    points = axes.lines[:-1]
+    across = (axes.transData + axes.transAxes.inverted()).transform([p.get_xydata()[0] for p in points])[:, 0]
+    assert 0.09 < across.min() < across.max() < 0.91
+    assert len({(point.get_marker(), point.get_color()) for point in points}) == len(points)
 
 
 @pytest.mark.parametrize(

@@ -5,8 +5,8 @@ from scipy import ndimage
 from legibly.blocks import L2_LOSS
 from legibly.errors import InputError
 from legibly.network import Model, Network, large, layers, small
-from legibly.teaching import challenge_pages, multiply_adds, psnr, rank, receptive_field
-from legibly.teaching.challenge import Score
+from legibly.teaching import challenge_pages, multiply_adds, psnr, rank, receptive_field, trained_model
+from legibly.teaching.challenge import ChallengeScore
 
 
 def test_the_pages_are_under_the_practicals_blur():
@@ -22,7 +22,7 @@ def test_a_model_that_changes_nothing_ranks_below_both_trained_rivals():
     ranking = rank({"<b>$copy": Model(Network([copy]))})
     scores = {score.name: score for score in ranking.scores}
     assert [name for name in scores if name != "shipped"] == ["large", "small", "<b>$copy"]
-    assert scores["<b>$copy"][1:] == (pytest.approx(ranking.untouched), 1)
+    assert scores["<b>$copy"][1:] == (pytest.approx(ranking.input_psnr), 1)
     assert scores["shipped"].psnr > scores["<b>$copy"].psnr
     assert "<td>&lt;b&gt;$copy</td>" in ranking._repr_html_()
     ranking.plot().draw_without_rendering()
@@ -33,7 +33,7 @@ def test_a_model_that_changes_nothing_ranks_below_both_trained_rivals():
     [(21, 100, True), (20, 99, True), (20, 100, False), (21, 101, False), (19, 99, False)],
 )
 def test_to_beat_is_to_be_better_in_one_way_and_worse_in_none(quality, cost, beats):
-    assert Score("one", quality, cost).beats(Score("other", 20, 100)) == beats
+    assert ChallengeScore("one", quality, cost).beats(ChallengeScore("other", 20, 100)) == beats
 
 
 @pytest.mark.parametrize(
@@ -48,6 +48,16 @@ def test_to_beat_is_to_be_better_in_one_way_and_worse_in_none(quality, cost, bea
 def test_what_cannot_be_ranked_is_refused(models, words):
     with pytest.raises(InputError, match=words):
         rank(models)
+
+
+def test_an_unknown_trained_model_is_refused_with_the_choices():
+    with pytest.raises(InputError, match="small, large, shipped, not 'huge'"):
+        trained_model("huge")
+
+
+def test_psnr_refuses_an_image_that_is_not_a_batch():
+    with pytest.raises(InputError, match="N×H×W×C"):
+        psnr(np.ones((4, 4)), np.ones((4, 4)))
 
 
 def test_cost_and_field_are_those_worked_out_by_hand():

@@ -51,6 +51,10 @@ def gaussian(rng, shape):
     return rng.normal(0, 0.1, shape)
 
 
+def best_at_a_thousandth(strength):
+    return 20 - (np.log10(strength) + 3) ** 2
+
+
 OTHER_RNG = np.random.default_rng(1)
 MISTAKES = [
     ("flipped", check.convolution, lambda x, w: signal.convolve2d(x, w, "valid")),
@@ -65,6 +69,9 @@ MISTAKES = [
     ("should be 1×1×3×2", check.colour_filters, COLOURS.swapaxes(2, 3)),
     ("scrambled", check.colour_filters, COLOURS.swapaxes(2, 3).reshape(1, 1, 3, 2)),
     ("divide by 3", check.colour_filters, COLOURS * [3, 1]),
+    ("divide by 3", check.colour_filters, COLOURS.round(3) * [3, 1]),
+    ("wrong order", check.colour_filters, COLOURS.round(2)[..., ::-1]),
+    ("two decimal places", check.colour_filters, COLOURS.round(1)),
     ("float64", check.colour_filters, COLOURS.tolist()),
     ("a positive one", check.bias, 0.98, RESPONSES),
     ("more negative", check.bias, -0.2, RESPONSES),
@@ -91,13 +98,16 @@ MISTAKES = [
     ("are linear", check.deblurring_network, chain([(3, 3, 1, 1)])),
     ("gives 8", check.deblurring_network, chain([(3, 3, 1, 4), (3, 3, 4, 8)])),
     ("'prediction'.*4 channels", check.deblurring_network, chain([(3, 3, 1, 4), (3, 3, 8, 1)])),
-    ("makes 62×62×1", check.deblurring_network, Network([*small(), layers.conv("a", (3, 3, 1, 1), pad=0)])),
+    ("into 62×62×1", check.deblurring_network, Network([*small(), layers.conv("a", (3, 3, 1, 1), pad=0)])),
     ("at least 15×15", check.wide_network, chain([(1, 15, 1, 4), (3, 3, 4, 1)])),
     ("may cost 12,320", check.wide_network, large()),
     ("have no noise", check.noisy_batch, noisy(gaussian, on_sharp=1), TILES),
     ("mean of 0.050", check.noisy_batch, noisy(lambda rng, shape: 0.1 * rng.random(shape)), TILES),
     ("same noise", check.noisy_batch, noisy(lambda rng, shape: gaussian(rng, shape[1:])), TILES),
     ("from `rng`", check.noisy_batch, noisy(lambda rng, shape: gaussian(OTHER_RNG, shape)), TILES),
+    ("above zero", check.wiener_strength, 0, best_at_a_thousandth),
+    ("Blur remains", check.wiener_strength, 0.1, best_at_a_thousandth),
+    ("Noise is amplified", check.wiener_strength, 1e-5, best_at_a_thousandth),
 ]
 
 
@@ -111,6 +121,11 @@ def test_a_typical_mistake_is_named(mistake):
 
 def test_every_check_is_tried_on_a_mistake():
     assert {mistake[1].__name__ for mistake in MISTAKES} == set(check.__all__) - {"Feedback"}
+
+
+@pytest.mark.parametrize("third", [0.33, 0.333, 0.3333, 1 / 3])
+def test_a_third_may_be_typed_as_a_decimal(third):
+    assert check.colour_filters(np.array([[[[third, 1], [third, 0], [third, -1]]]])).passed
 
 
 def test_a_right_answer_passes_in_other_forms_than_the_solution():

@@ -4,6 +4,7 @@ import re
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 
 from legibly.teaching.notebooks import lesson_files, read_lesson, tagged
@@ -13,7 +14,7 @@ SHORT = {"EPOCHS = 20": "EPOCHS = 1", "generated_tiles()": "generated_tiles(3)"}
 
 
 def script(name, solved):
-    cells = read_lesson(LESSONS[name], solved).cells
+    cells = read_lesson(LESSONS[name], "solved" if solved else "folded").cells
     code = "\n\n".join(cell.source for cell in cells if cell.cell_type == "code")
     for full, short in SHORT.items():
         code = code.replace(full, short)
@@ -34,27 +35,45 @@ def run(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("legibly.teaching.show", print)
 
-    def run(name, solved):
-        exec(script(name, solved), {})
+    def run(name, solved, names=None):
+        exec(script(name, solved), {} if names is None else names)
         return capsys.readouterr().out
 
     return run
 
 
-@pytest.mark.parametrize("name", ["building_blocks", "backpropagation"])
-def test_the_first_two_run_solved_as_scripts_without_pytorch(name, tmp_path):
+@pytest.mark.parametrize("name", ["building_blocks", "backpropagation", "unknown_blur"])
+def test_those_without_training_run_solved_as_scripts_without_pytorch(name, tmp_path):
     code = script(name, solved=True) + "\nimport sys\nassert 'torch' not in sys.modules\n"
     (tmp_path / "lesson.py").write_text(code, encoding="utf-8")
     command = [sys.executable, "-X", "utf8", "-W", "error", "lesson.py"]
     result = subprocess.run(command, cwd=tmp_path, capture_output=True, encoding="utf-8")
     assert result.returncode == 0, result.stderr
     assert verdicts(result.stdout) == ["Correct"] * tasks(name)
+    assert "agrees: False" not in result.stdout  # where a lesson compares a formula with the library
     assert len(list(tmp_path.glob("out/lessons/lesson/*.png"))) == result.stdout.count("Figure: ") > 0
 
 
 @pytest.mark.parametrize("name", ["building_blocks", "backpropagation", "learning_to_deblur"])
 def test_a_lesson_runs_to_its_end_with_no_task_done(name, run):
     assert verdicts(run(name, solved=False)) == ["Not yet"] * tasks(name)
+
+
+def test_the_last_lessons_methods_do_what_its_text_says(run, rng):
+    lesson = {}
+    assert verdicts(run("unknown_blur", solved=False, names=lesson)) == ["Not yet"]
+    sharp, photo, quality = lesson["sharp"], lesson["photo"], lesson["quality"]
+
+    lopsided = rng.random((15, 15)) ** 8  # the lesson's own shake would hide a flipped kernel
+    lopsided /= lopsided.sum()
+    blurred = lesson["blur"](sharp, lopsided)
+    np.testing.assert_allclose(lesson["fit_kernel"](blurred, sharp), lopsided, atol=1e-8)
+    np.testing.assert_allclose(lesson["wiener"](blurred, lopsided, 1e-14), sharp, atol=1e-3)
+
+    assert quality(lesson["run"](lesson["large"], photo)) < quality(photo) + 1
+    assert np.corrcoef(lesson["fitted"].ravel(), lesson["shake"].ravel())[0, 1] > 0.8
+    assert quality(lesson["cleaned"]) > max(quality(lesson["guess"]), quality(lesson["deconvolved"]))
+    assert any("unreliable" in title for title in lesson["guesses"])
 
 
 def test_the_third_trains_with_its_solutions(run, tmp_path):
@@ -77,4 +96,5 @@ def test_every_question_has_a_folded_answer_and_every_task_a_check_and_a_solutio
     marks = r'\*\*Question|<summary>Answer|### Task|"task"|\bcheck\.\w+\(|"solution"'
     letters = {"**Question": "Q", "<summary>Answer": "A", "### Task": "T", '"task"': "W", '"solution"': "S"}
     assert re.fullmatch("(QA|TWCS)+", "".join(letters.get(mark, "C") for mark in re.findall(marks, text)))
-    assert text.count("<details>") == text.count("</details>")
+    assert text.count("<details><summary>") == text.count("</details>") == text.count("<details")
+    assert text.count("<details") == text.count("**Question") + text.count("### Task")

@@ -1,4 +1,4 @@
-"""Images side by side."""
+"""A grid of images, with a title for each column and each row."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -10,7 +10,7 @@ INCHES = 2.2  # for each image
 
 
 def plot_examples(columns: Sequence[tuple[str, Sequence[NDArray[Any]]]], rows: Sequence[str]) -> Figure:
-    """Each column is a title and an H×W×C image in 0..1 for each of the `rows`."""
+    """Draw the grid. Each column is its title and its H×W×C images in 0..1, one for each name in `rows`."""
     figure = Figure((INCHES * len(columns), INCHES * len(rows)))
     layout = {"left": 0.02, "right": 0.995, "bottom": 0.01, "top": 0.95, "wspace": 0.03, "hspace": 0.03}
     grid = figure.subplots(len(rows), len(columns), squeeze=False, gridspec_kw=layout)

@@ -9,7 +9,7 @@ from matplotlib.ticker import MaxNLocator
 
 
 class HistoryPlot:
-    """One figure that is kept and given new points, since building it costs more than drawing it."""
+    """Loss and PSNR against the epoch. One figure serves all epochs, since building it is the slow part."""
 
     def __init__(self) -> None:
         self._figure = Figure((7.2, 3), dpi=100)
@@ -32,7 +32,10 @@ class HistoryPlot:
             axes.legend(loc=corner, frameon=False)
 
     def showing(self, rows: Sequence[Mapping[str, Any]]) -> Figure:
-        """Each row has `epoch`, `train_loss`, `val_loss`, `val_psnr` and `input_psnr`; `None` is a gap."""
+        """The figure, with these epochs in place of the earlier ones.
+
+        Each row has `epoch`, `train_loss`, `val_loss`, `val_psnr` and `input_psnr`. `None` leaves a gap.
+        """
         for name, line in self._lines.items():
             line.set_data([row["epoch"] for row in rows], np.array([row[name] for row in rows], float))
         for axes in self._figure.axes:

@@ -10,11 +10,25 @@ from numpy.typing import NDArray
 from legibly.errors import InputError
 from legibly.figures.examples import plot_examples
 
-WIDTH, HEIGHT = 12, 4  # the most inches for a row
+MAX_ROW_WIDTH, MAX_ROW_HEIGHT = 12, 4  # in inches
 
 
 def plot_images(batches: Mapping[str, NDArray[Any]]) -> Figure:
-    """Each N×H×W×C batch as a row, with its name. Batches of one image stand side by side."""
+    """Draw each batch of images as a row. If the batches hold one image each, they stand side by side.
+
+    Args:
+        batches: N×H×W×C images by name, all with the same N. They are grey or RGB, with black at 0 and
+            white at 1.
+
+    Returns:
+        A Matplotlib figure.
+
+    Example:
+        >>> import numpy as np
+        >>> figure = plot_images({"black": np.zeros((3, 8, 8, 1)), "white": np.ones((3, 8, 8, 1))})
+        >>> len(figure.axes)
+        6
+    """
     if {batch.ndim for batch in batches.values()} != {4} or len(set(map(len, batches.values()))) != 1:
         raise InputError("Each batch must be N×H×W×C, with the same N.")
     count, height, width, _ = next(iter(batches.values())).shape
@@ -23,7 +37,7 @@ def plot_images(batches: Mapping[str, NDArray[Any]]) -> Figure:
     else:
         columns, rows = [("", list(images)) for images in zip(*batches.values(), strict=True)], list(batches)
     figure = plot_examples(columns, rows)
-    inches = min(WIDTH / len(columns), HEIGHT * width / height)
+    inches = min(MAX_ROW_WIDTH / len(columns), MAX_ROW_HEIGHT * width / height)
     figure.set_size_inches(inches * len(columns), inches * height / width * len(rows))
     figure.set_layout_engine("constrained")
     return figure
@@ -32,7 +46,22 @@ def plot_images(batches: Mapping[str, NDArray[Any]]) -> Figure:
 def plot_receptive_fields(
     image: NDArray[Any], fields: Mapping[str, tuple[int, int]], pixel: tuple[int, int]
 ) -> Figure:
-    """Boxes of each (height, width) around the (row, column) `pixel` of a grey H×W image."""
+    """Draw receptive fields as boxes around one pixel of an image.
+
+    Args:
+        image: A grey H×W image in 0..1.
+        fields: Each field's (height, width), by its network's name.
+        pixel: The (row, column) at their centre.
+
+    Returns:
+        A Matplotlib figure.
+
+    Example:
+        >>> import numpy as np
+        >>> figure = plot_receptive_fields(np.ones((32, 32)), {"small": (7, 7)}, pixel=(16, 16))
+        >>> figure.axes[0].patches[1].get_label()
+        'small: 7×7'
+    """
     figure = Figure((7, 4.5), layout="constrained")
     axes = figure.add_subplot(xticks=[], yticks=[])
     axes.imshow(image, "gray", vmin=0, vmax=1, interpolation="nearest")

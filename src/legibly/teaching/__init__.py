@@ -1,7 +1,7 @@
-"""What the lessons need as they run: checks of answers, a place to work, and the challenge's judge."""
+"""What the lessons import: checks for their tasks, measures, working folders and the challenge's ranking."""
 
 from legibly.teaching import check
-from legibly.teaching.challenge import Ranking, challenge_pages, rank
+from legibly.teaching.challenge import Ranking, challenge_pages, rank, trained_model
 from legibly.teaching.measures import multiply_adds, psnr, receptive_field
 from legibly.teaching.workspace import generated_tiles, new_run, read_history, show
 
@@ -17,4 +17,5 @@ __all__ = [
     "read_history",
     "receptive_field",
     "show",
+    "trained_model",
 ]

@@ -1,4 +1,4 @@
-"""The challenge: fixed pages that no generated dataset holds, and a ranking by quality and cost."""
+"""The challenge: its test pages, its rival models, and a ranking by quality and cost."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -18,41 +18,49 @@ from legibly.figures.tables import html_table, text_table
 from legibly.network import Model, load
 from legibly.teaching.measures import multiply_adds, psnr
 
-PAGES = 12  # with seeds from 0, where those of a dataset's pages start at 2³²
+PAGES = 12  # They use seeds 0 to 11. A dataset's pages use seeds from 2³² up, so it never holds these.
 RIVALS = {
     "small": Path(__file__).with_name("small.safetensors"),
     "large": Path(__file__).with_name("large.safetensors"),
-    "shipped": None,
+    "shipped": None,  # `load(None)` is the shipped model
 }
 
 
-class Score(NamedTuple):
+class ChallengeScore(NamedTuple):
+    """One model's quality, in dB, and its cost for each pixel."""
+
     name: str
     psnr: float
     multiply_adds: int
 
-    def beats(self, other: "Score") -> bool:
-        """Better in one of the two, and no worse in the other."""
-        return self.psnr >= other.psnr and self.multiply_adds <= other.multiply_adds and self[1:] != other[1:]
+    def beats(self, other: "ChallengeScore") -> bool:
+        """Whether this model is better in quality or in cost, and worse in neither."""
+        no_worse = self.psnr >= other.psnr and self.multiply_adds <= other.multiply_adds
+        return no_worse and (self.psnr > other.psnr or self.multiply_adds < other.multiply_adds)
 
 
 @dataclass(frozen=True, repr=False)
 class Ranking:
-    """Scores from the highest PSNR down, and the PSNR of the blurred pages themselves."""
+    """What `rank` returns. It prints as a table.
 
-    scores: list[Score]
-    untouched: float
+    Attributes:
+        scores: Each model's `name`, `psnr` and `multiply_adds`, from the highest PSNR down.
+        input_psnr: The PSNR of the blurred pages themselves, which a useful model exceeds.
+    """
+
+    scores: list[ChallengeScore]
+    input_psnr: float
 
     def plot(self) -> Figure:
-        """Quality against cost."""
-        return plot_trade_off({s.name: (s.multiply_adds, s.psnr) for s in self.scores}, self.untouched)
+        """A figure of each model's quality against its cost."""
+        return plot_trade_off({s.name: (s.multiply_adds, s.psnr) for s in self.scores}, self.input_psnr)
 
     def _table(self) -> tuple[list[list[str]], str]:
         rows = [["rank", "network", "PSNR", "multiply-adds", "beats"]]
         for place, score in enumerate(self.scores, start=1):
             beaten = ", ".join(other.name for other in self.scores if score.beats(other))
             rows.append([str(place), score.name, f"{score.psnr:.2f}", f"{score.multiply_adds:,}", beaten])
-        return rows, f"The blurred pages score {self.untouched:.2f} dB."
+        return rows, f"The blurred pages score {self.input_psnr:.2f} dB."
 
     def __repr__(self) -> str:
         return text_table(*self._table())
@@ -63,7 +71,16 @@ class Ranking:
 
 @cache
 def challenge_pages() -> tuple[Array, Array]:
-    """The blurred and the sharp pages, each 12×512×512×1 in 0..1 and read-only."""
+    """The challenge's test set: generated pages under the practical's Gaussian blur.
+
+    Returns:
+        The blurred pages and the sharp ones, each 12×512×512×1 in 0..1 and read-only.
+
+    Example:
+        >>> blurred, sharp = challenge_pages()
+        >>> blurred.shape
+        (12, 512, 512, 1)
+    """
     pages = Document("challenge", PAGES, lambda seed, dpi: practical.generate(seed, find_fonts()))
     entries = list(practical.entries(pages, True, PAGES, np.random.default_rng(0)))
     blurred = np.array([entry.damaged for entry in entries], np.float32)[..., None] / 65535
@@ -72,21 +89,51 @@ def challenge_pages() -> tuple[Array, Array]:
     return blurred, sharp
 
 
+def trained_model(name: str) -> Model:
+    """Load one of the challenge's rivals, ready trained.
+
+    Args:
+        name: "small" or "large", trained as in the third lesson, or "shipped".
+
+    Returns:
+        A model, which takes and gives N×H×W×1 images in 0..1.
+
+    Example:
+        >>> trained_model("small")(np.ones((1, 20, 30, 1))).shape
+        (1, 20, 30, 1)
+    """
+    if name not in RIVALS:
+        raise InputError(f"The trained models are {', '.join(RIVALS)}, not {name!r}.")
+    return load(RIVALS[name])
+
+
 def rank(models: dict[str, Model]) -> Ranking:
-    """Score trained models, by their names, beside the small, large and shipped networks."""
+    """Score models on the challenge's pages, beside the small, large and shipped networks.
+
+    Args:
+        models: What `legibly.train` or `legibly.load` returns, each under a name of your choice.
+
+    Returns:
+        A `Ranking`. Pass it, or its `.plot()`, to `show`.
+
+    Example:
+        >>> ranking = rank({"mine": trained_model("small")})
+        >>> sorted(score.name for score in ranking.scores)
+        ['large', 'mine', 'shipped', 'small']
+    """
     if not isinstance(models, dict) or not all(isinstance(model, Model) for model in models.values()):
         raise InputError('Rank what `legibly.train` returns, with a name: rank({"mine": model}).')
-    if taken := RIVALS.keys() & models:
-        raise InputError(f"{min(taken)!r} is a rival's name. Give your model another.")
-    scores = [*(_score(str(name), model) for name, model in models.items()), *_rivals()]
+    if reserved := RIVALS.keys() & models:
+        raise InputError(f"{min(reserved)!r} is a rival's name. Give your model another.")
+    scores = [*(_score(str(name), model) for name, model in models.items()), *_rival_scores()]
     return Ranking(sorted(scores, key=lambda s: (-s.psnr, s.multiply_adds)), psnr(*challenge_pages()))
 
 
 @cache
-def _rivals() -> list[Score]:
-    return [_score(name, load(path)) for name, path in RIVALS.items()]
+def _rival_scores() -> list[ChallengeScore]:
+    return [_score(name, trained_model(name)) for name in RIVALS]
 
 
-def _score(name: str, model: Model) -> Score:
+def _score(name: str, model: Model) -> ChallengeScore:
     blurred, sharp = challenge_pages()
-    return Score(name, psnr(model(blurred), sharp), multiply_adds(model.network))
+    return ChallengeScore(name, psnr(model(blurred), sharp), multiply_adds(model.network))

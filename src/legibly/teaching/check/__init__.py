@@ -1,5 +1,6 @@
 """A check for each task of the lessons. Each returns `Feedback`, which names the mistake where it can."""
 
+from legibly.teaching.check.deconvolution import wiener_strength
 from legibly.teaching.check.derivatives import filter_derivative, l1, one_element, three_layers, two_layers
 from legibly.teaching.check.feedback import Feedback
 from legibly.teaching.check.filters import bias, colour_filters, convolution, output_size
@@ -19,4 +20,5 @@ __all__ = [
     "three_layers",
     "two_layers",
     "wide_network",
+    "wiener_strength",
 ]

@@ -22,6 +22,13 @@ class Mistake(Exception):
 
 @dataclass(frozen=True, repr=False)
 class Feedback:
+    """What a check returns. It prints as "Correct." or "Not yet.", and then the message.
+
+    Attributes:
+        passed: Whether the attempt is right.
+        message: A remark on a right attempt, or what is wrong with another.
+    """
+
     passed: bool
     message: str
 
@@ -29,30 +36,31 @@ class Feedback:
         return f"{'Correct' if self.passed else 'Not yet'}. {self.message}"
 
 
-def check(examine: Callable[P, str]) -> Callable[P, Feedback]:
-    """Make a check of a function that returns its praise, or raises a `Mistake`."""
+def gives_feedback(judge: Callable[P, str]) -> Callable[P, Feedback]:
+    """Decorate a function that returns a remark or raises a `Mistake`, so that it returns `Feedback`."""
 
-    @functools.wraps(examine)
+    @functools.wraps(judge)
     def checked(*arguments: P.args, **options: P.kwargs) -> Feedback:
         try:
-            with np.errstate(all="ignore"):  # a NaN gets a sentence, and needs no warning beside it
-                return Feedback(True, examine(*arguments, **options))
+            with np.errstate(all="ignore"):  # the feedback reports a NaN, so NumPy need not warn
+                return Feedback(True, judge(*arguments, **options))
         except (Mistake, InputError) as mistake:
             return Feedback(False, str(mistake))
 
     return checked
 
 
-def given(answer: Any) -> Any:
+def require_answer(answer: Any) -> Any:
+    """Return `answer`, unless it is still the task's `...`."""
     if answer is None or answer is Ellipsis:
         raise Mistake("There is no answer so far. Write one in the cell above, and run that cell first.")
     return answer
 
 
 def call(attempt: Attempt, *arguments: Any) -> Any:
-    """The student's result, on copies, since their code may work in place."""
+    """Call the student's function on copies of the arguments, since it may change them in place."""
     try:
-        result = given(attempt)(*map(copy.copy, arguments))
+        result = require_answer(attempt)(*map(copy.copy, arguments))
     except Mistake:
         raise
     except Exception as error:
@@ -65,7 +73,7 @@ def call(attempt: Attempt, *arguments: Any) -> Any:
 
 
 def as_array(name: str, answer: Any, shape: tuple[int, ...], hint: str = "") -> Array:
-    """`answer` as finite numbers of `shape`."""
+    """`answer` as a finite array of `shape`. Messages call it `name`, and add `hint` to a wrong shape."""
     if isinstance(answer, tuple):
         raise Mistake(f"{name} should be one value, but it is a tuple of {len(answer)}. Unpack it first.")
     try:
@@ -80,18 +88,25 @@ def as_array(name: str, answer: Any, shape: tuple[int, ...], hint: str = "") -> 
     return array
 
 
-def same(found: Any, expected: Any) -> bool:
-    """Loosely enough for an answer that was worked out in single precision."""
-    return bool(np.allclose(found, expected, rtol=1e-4, atol=1e-5 * np.abs(expected).max()))
+def is_close(found: Any, expected: Any, tolerance: float = 1e-5) -> bool:
+    """Equal to within `tolerance` times the largest expected value. The default allows for float32."""
+    return bool(np.allclose(found, expected, rtol=1e-4, atol=tolerance * np.abs(expected).max()))
 
 
-def compare(found: Any, right: Any, wrong: Mapping[str, Any], otherwise: str) -> None:
-    """Unless `found` is `right`, raise the message of the `wrong` value that it equals."""
-    if not same(found, right):
-        raise Mistake(next((message for message, value in wrong.items() if same(found, value)), otherwise))
+def compare(
+    found: Any, right: Any, wrong: Mapping[str, Any], otherwise: str, tolerance: float = 1e-5
+) -> None:
+    """Raise a `Mistake` unless `found` is `right`.
+
+    `wrong` maps the message for each typical mistake to the value that it leads to. If `found` is none of
+    those, the message is `otherwise`.
+    """
+    if not is_close(found, right, tolerance):
+        messages = (message for message, value in wrong.items() if is_close(found, value, tolerance))
+        raise Mistake(next(messages, otherwise))
 
 
-def noise(*shapes: tuple[int, ...]) -> list[Array]:
-    """The same random arrays each time."""
+def random_arrays(*shapes: tuple[int, ...]) -> list[Array]:
+    """A random array of each shape, the same in every call."""
     rng = np.random.default_rng(0)
     return [rng.standard_normal(shape) for shape in shapes]
