@@ -206,5 +206,5 @@ def test_the_reader_is_not_imported_unless_it_is_asked_for(deblur, tmp_path):
     write_pages(tmp_path, "a.png", "b.pdf")
     imported = deblur(".", env={**os.environ, "PYTHONPROFILEIMPORTTIME": "1"}, text=True).stderr
     assert "pikepdf" in imported
-    for name in "legibly.reading", "rapidocr", "onnxruntime", "fontTools", "pypdfium2":
+    for name in "legibly.reading", "rapidocr", "onnxruntime", "matplotlib", "pypdfium2":
         assert name not in imported

@@ -85,6 +85,7 @@ def test_expanded_arguments_keep_their_types(tmp_path):
 
 def test_a_path_is_printed_to_a_pipe_whose_code_page_lacks_its_letters(monkeypatch):
     monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
-    done = subprocess.run([sys.executable, "-m", "legibly", "lessons", "счёт"], capture_output=True)
+    arguments = "dataset", "-o", "счёт", "--generated", "2"
+    done = subprocess.run([sys.executable, "-m", "legibly", *arguments], capture_output=True)
     assert done.returncode == 0, done.stderr
-    assert done.stdout.startswith(b"Wrote " + "счёт".encode("ascii", "backslashreplace"))
+    assert done.stdout.startswith("счёт".encode("ascii", "backslashreplace"))

@@ -72,7 +72,5 @@ def test_srgb_and_unknown_codes_need_no_profile(codes):
 
 
 def test_a_profile_does_not_depend_on_the_day():
-    assert (
-        ImageCms.ImageCmsProfile(io.BytesIO(icc_profile(12, 13, grey=False))).profile.creation_date.year
-        == 2000
-    )
+    year, month, day = np.frombuffer(icc_profile(12, 13, grey=False), ">u2", count=3, offset=24)
+    assert (year, month, day) == (2000, 1, 1)

@@ -51,6 +51,7 @@ def restore_threads():
 
 @pytest.mark.skipif("+avx512f" not in target.FEATURES.split(","), reason="AVX2 is what the other tests use")
 def test_kernels_pass_as_compiled_for_avx2():
+    pytest.importorskip("torch")
     tests = Path(__file__).parents[1]
     files = (
         tests / "blocks/test_against_pytorch.py",

@@ -9,7 +9,7 @@ import numpy as np
 from legibly.arrays import Array
 from legibly.blocks.block import Block
 from legibly.blocks.checks import require_finite, require_floats, require_shape
-from legibly.errors import InputError
+from legibly.errors import InputError, needs_extra
 from legibly.figures.tables import html_table
 
 if TYPE_CHECKING:
@@ -31,7 +31,8 @@ class GradientCheck:
 
     def plot(self) -> "Figure":
         """The given derivative, the numerical one and their difference, side by side."""
-        from legibly.figures.derivatives import compare_derivatives
+        with needs_extra("figures"):
+            from legibly.figures.derivatives import compare_derivatives
 
         return compare_derivatives(self.given, self.numerical)
 

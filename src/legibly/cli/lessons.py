@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from legibly.cli.progress import printable
-from legibly.errors import InputError
+from legibly.errors import InputError, needs_extra
 
 
 def lessons(
@@ -17,7 +17,8 @@ def lessons(
     ] = False,
 ) -> None:
     """Write a short course on convolutional networks, as Jupyter notebooks."""
-    from legibly.teaching.notebooks import Answers, write_notebooks
+    with needs_extra("lessons"):
+        from legibly.teaching.notebooks import Answers, write_notebooks
 
     if solutions and no_answers:
         raise InputError("Pass --solutions or --no-answers, not both.")

@@ -5,12 +5,10 @@ from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
-import matplotlib
 import numpy as np
-from matplotlib.ft2font import FT2Font
 from numpy.random import Generator
 
-from legibly.errors import InputError
+from legibly.errors import InputError, needs_extra
 
 _BUILT_IN = ("DejaVuSans", "DejaVuSansMono", "DejaVuSerif", "STIXGeneral")
 _REGULAR = {"Regular", "Book", "Roman", "Medium", "Normal"}
@@ -26,8 +24,17 @@ class Font:
     characters: frozenset[str] = field(repr=False)
 
 
+def matplotlib_data() -> Path:
+    """The folder of the fonts and sample pictures that come with matplotlib."""
+    with needs_extra("figures"):
+        import matplotlib
+    return Path(matplotlib.get_data_path())
+
+
 def read_font(path: Path) -> Font:
     """Look into a font file."""
+    with needs_extra("figures"):
+        from matplotlib.ft2font import FT2Font
     try:
         face = FT2Font(str(path))
     except (OSError, RuntimeError) as error:
@@ -38,7 +45,7 @@ def read_font(path: Path) -> Font:
 @cache
 def built_in_fonts() -> tuple[Font, ...]:
     """The text faces that come with matplotlib, DejaVu Sans first."""
-    folder = Path(matplotlib.get_data_path(), "fonts", "ttf")
+    folder = matplotlib_data() / "fonts" / "ttf"
     paths = [path for path in folder.glob("*.ttf") if path.name.startswith(_BUILT_IN)]
     return tuple(
         read_font(path) for path in sorted(paths, key=lambda p: p.stem) if "Display" not in path.stem

@@ -1,14 +1,14 @@
 """Pictures with the statistics of photos, so that a network learns not to turn them into text."""
 
 from functools import cache
-from pathlib import Path
 
-import matplotlib
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFilter
 from scipy import fft
+
+from legibly.data.pages.fonts import matplotlib_data
 
 
 def photo(rng: Generator, height: int, width: int) -> Image.Image:
@@ -55,7 +55,7 @@ def _portraits(rng: Generator, height: int, width: int) -> Image.Image:
 
 @cache
 def _portrait() -> Image.Image:
-    with Image.open(Path(matplotlib.get_data_path(), "sample_data", "grace_hopper.jpg")) as image:
+    with Image.open(matplotlib_data() / "sample_data" / "grace_hopper.jpg") as image:
         return image.convert("L")
 
 

@@ -9,6 +9,7 @@ from legibly.files.codecs.jpeg import QUALITY
 from legibly.files.image_page import ImagePage
 from legibly.files.pdf import encoding, streams
 from legibly.files.pdf.pdf_file import set_xmp
+from legibly.files.pdf.text_layer import add_text_layers
 
 _DPI = 200  # for an image that states none
 _SMALLEST_SIDE, _LARGEST_SIDE = 3, 14_400  # that PDF allows a page, in points
@@ -44,7 +45,5 @@ def write(pages: Iterable[ImagePage], file: BinaryIO) -> None:
             sheet.obj.Resources = pikepdf.Dictionary(XObject=pikepdf.Dictionary(Scan=image))
             sheet.obj.Contents = pdf.make_stream(f"{width:.4f} 0 0 {height:.4f} 0 0 cm /Scan Do".encode())
         if texts:
-            from legibly.files.pdf.text_layer import add_text_layers  # fontTools is slow to import
-
             add_text_layers(pdf, texts, sizes)
         pdf.save(file, min_version="1.5", fix_metadata_version=False, deterministic_id=True)

@@ -1,15 +1,14 @@
 """The font of a text layer. It is never painted, so one box serves as the glyph of every character."""
 
-import io
 from collections.abc import Iterable
+from pathlib import Path
 
 import pikepdf
-from fontTools.fontBuilder import FontBuilder
-from fontTools.pens.ttGlyphPen import TTGlyphPen
 from pikepdf import Dictionary, Name
 
 EM, WIDTH, ASCENT, DESCENT = 1000, 500, 800, -200  # in the font's units, of which EM make its size
-_NAME = "LegiblyTextLayer"
+NAME = "LegiblyTextLayer"
+FILE = Path(__file__).with_suffix(".ttf")  # made from the values above by recipes/layer_font.py
 _MOST_ENTRIES = 100  # in one block of a character map (CMap)
 
 
@@ -18,7 +17,7 @@ class LayerFont:
 
     def __init__(self, pdf: pikepdf.Pdf, characters: Iterable[str]) -> None:
         self._codes = {each: code.to_bytes(2) for code, each in enumerate(sorted(set(characters)), 1)}
-        name, program = Name(f"/{_NAME}"), _true_type()
+        name, program = Name(f"/{NAME}"), FILE.read_bytes()
         descriptor = Dictionary(
             Type=Name.FontDescriptor,
             FontName=name,
@@ -67,24 +66,3 @@ class LayerFont:
             block = entries[start : start + _MOST_ENTRIES]
             lines += f"{len(block)} beginbfchar", *block, "endbfchar"
         return "\n".join([*lines, "endcmap CMapName currentdict /CMap defineresource pop end end"]).encode()
-
-
-def _true_type() -> bytes:
-    """The font file. Its glyph is not empty, since viewers take a character's extent from the outline."""
-    pen = TTGlyphPen(None)
-    pen.moveTo((0, DESCENT))
-    for corner in (0, ASCENT), (WIDTH, ASCENT), (WIDTH, DESCENT):
-        pen.lineTo(corner)
-    pen.closePath()
-    glyphs = {".notdef": TTGlyphPen(None).glyph(), "box": pen.glyph()}
-    builder = FontBuilder(EM)
-    builder.updateHead(created=0, modified=0)  # the same work gives the same bytes
-    builder.setupGlyphOrder(list(glyphs))
-    builder.setupCharacterMap({})
-    builder.setupGlyf(glyphs)
-    builder.setupHorizontalMetrics(dict.fromkeys(glyphs, (WIDTH, 0)))
-    builder.setupHorizontalHeader(ascent=ASCENT, descent=DESCENT)
-    builder.setupNameTable({"familyName": _NAME, "styleName": "Regular", "psName": _NAME})
-    builder.setupPost()
-    builder.save(file := io.BytesIO())
-    return file.getvalue()

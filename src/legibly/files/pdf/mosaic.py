@@ -10,6 +10,7 @@ from pikepdf import Matrix, Rectangle
 
 from legibly.files.pdf import streams
 from legibly.files.pdf.content import Placement
+from legibly.files.pdf.matrices import inverse
 from legibly.files.places import Place, Point
 from legibly.files.raster import ORIENTATIONS, upright
 
@@ -51,7 +52,7 @@ class Mosaic:
 
     def places(self) -> tuple[Place, ...]:
         """Each place where the page shows the picture."""
-        to_first_image = self._to_page() @ self.first.matrix.inverse()
+        to_first_image = self._to_page() @ inverse(self.first.matrix)
         places = []
         for mosaic in self, *self.repeats:
             same = next(each for each, _ in mosaic.pieces if each.image.objgen == self.first.image.objgen)

@@ -25,6 +25,7 @@ from legibly.files.pdf.content import content_of
 from legibly.files.pdf.mosaic import Mosaic
 from legibly.files.pdf.replacing import Replacements, replace_images
 from legibly.files.pdf.sorting import figures_in, scans_in
+from legibly.files.pdf.text_layer import add_text_layers
 from legibly.files.raster import Pixels, Raster, as_stored
 from legibly.files.signatures import CONTENT_SIGNATURE, warn_left_out
 
@@ -157,8 +158,6 @@ class PdfFile(Document):
         ]
         replace_images(self.pdf, self._replacements)  # only now, so that each page was read as it came
         if self._text_layers:
-            from legibly.files.pdf.text_layer import add_text_layers  # fontTools is slow to import
-
             add_text_layers(self.pdf, self._text_layers)
         set_xmp(self.pdf, xmp)
         if c2pa.remove_manifests(self.pdf):

@@ -3,15 +3,16 @@
 import hashlib
 import math
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pikepdf
-from pikepdf import Matrix, Name
-from pikepdf.canvas import ContentStreamBuilder
+from pikepdf import Matrix, Name, Operator, String
 
 from legibly.files.lines import Line
 from legibly.files.pdf.content import content_of
 from legibly.files.pdf.layer_font import ASCENT, DESCENT, EM, WIDTH, LayerFont
+from legibly.files.pdf.matrices import inverse
 from legibly.files.raster import Pixels
 
 _INVISIBLE = 3  # a text rendering mode
@@ -36,18 +37,18 @@ def add_text_layers(
         page = pdf.pages[index]
         content = content_of(page)
         stretch = np.divide((content.width, content.height), sizes[index]) if sizes else 1
-        layer = ContentStreamBuilder().push().cm(content.matrix.inverse())
+        layer: list[tuple[Any, str]] = [([], "q"), (inverse(content.matrix).shorthand, "cm")]
         page.add_resource(font.dictionary, Name.Font, name)
         for word in (word for line in lines for word in line.words):
             matrix, size, length = _text_geometry(np.array(word.corners) * stretch)
-            layer.begin_text().set_text_rendering(_INVISIBLE).set_text_font(name, size).set_text_matrix(
-                matrix
-            )
-            layer.set_text_horizontal_scaling(round(100 * length / (len(word.text) * size * WIDTH / EM), 1))
-            layer.show_text(font.encode(word.text + " ")).end_text()
+            percent_wide = round(100 * length / (len(word.text) * size * WIDTH / EM), 1)
+            layer += [([], "BT"), ([_INVISIBLE], "Tr"), ([name, size], "Tf"), (matrix.shorthand, "Tm")]
+            layer += [([percent_wide], "Tz"), ([String(font.encode(word.text + " "))], "Tj"), ([], "ET")]
+        layer.append(([], "Q"))
+        instructions = [(operands, Operator(operator)) for operands, operator in layer]
         # The page's own commands may leave any matrix in force.
         page.contents_add(b"q\n", prepend=True)
-        page.contents_add(b"\nQ\n" + layer.pop().build())
+        page.contents_add(b"\nQ\n" + pikepdf.unparse_content_stream(instructions))
 
 
 def _text_geometry(corners: Pixels) -> tuple[Matrix, float, float]:
