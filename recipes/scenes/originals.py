@@ -17,7 +17,7 @@ from PIL import Image
 from legibly.arrays import Array
 from legibly.data.pages import Font, choose_font, layouts
 from legibly.data.pages.page import fill_at_random, random_style
-from legibly.data.pages.sheet import FINENESS, Box, Pen, Sheet
+from legibly.data.pages.sheet import FINENESS, Pen, Rectangle, Sheet
 from legibly.data.pages.words import amount, code, sentences, word
 from recipes.scenes.backgrounds import background
 
@@ -60,11 +60,11 @@ def read_pdf_page(path: Path, index: int, dpi: float = _PDF_DPI) -> Original:
         pixels = np.array(page.render(scale=zoom, grayscale=True).to_pil().convert("L"))
         x, _, _, y = page.get_bbox()
 
-        def in_pixels(left: float, bottom: float, right: float, top: float) -> Box:
+        def in_pixels(left: float, bottom: float, right: float, top: float) -> Rectangle:
             return (left - x) * zoom, (y - top) * zoom, (right - x) * zoom, (y - bottom) * zoom
 
         pictures = page.get_objects([pdfium.raw.FPDF_PAGEOBJ_IMAGE, pdfium.raw.FPDF_PAGEOBJ_FORM], 1)
-        boxes: list[tuple[Box, float]] = [(in_pixels(*each.get_bounds()), UNKNOWN) for each in pictures]
+        boxes: list[tuple[Rectangle, float]] = [(in_pixels(*each.get_bounds()), UNKNOWN) for each in pictures]
         letters, matrix = page.get_textpage(), pdfium.raw.FS_MATRIX()
         for number in range(letters.count_chars()):
             if chr(pdfium.raw.FPDFText_GetUnicode(letters, number)).isalnum():
@@ -82,7 +82,7 @@ def original_of(sheet: Sheet, is_sign: bool = False) -> Original:
     return Original(pixels, _height_map(pixels.shape, boxes), sheet.text, is_sign)
 
 
-def _height_map(shape: tuple[int, ...], boxes: Iterable[tuple[Box, float]]) -> Array:
+def _height_map(shape: tuple[int, ...], boxes: Iterable[tuple[Rectangle, float]]) -> Array:
     heights = np.zeros([side // LABEL_STEP for side in shape], np.float32)
     for box, size in boxes:
         margin = _PADDING * max(size, 0)
@@ -218,7 +218,7 @@ def _screen(rng: Generator, material: Material) -> Original:
     return original_of(sheet)
 
 
-def _controls(sheet: Sheet, panel: Box, pen: Pen) -> None:
+def _controls(sheet: Sheet, panel: Rectangle, pen: Pen) -> None:
     left, top, right, bottom = panel
     for y in np.arange(top + 20, bottom - 6, sheet.rng.uniform(18, 45)):
         x = left + 22

@@ -3,7 +3,7 @@ import pytest
 from PIL import Image
 
 from legibly.data.build import from_pages
-from legibly.data.documents import Document, hold_out
+from legibly.data.documents import SourceDocument, hold_out
 from legibly.data.sources import find_documents
 from legibly.errors import InputError
 
@@ -44,7 +44,7 @@ def test_the_contact_sheet_shows_each_damaged_tile_above_its_sharp_one(tmp_path)
 
 
 def test_one_document_or_only_blank_ones_are_refused(tmp_path):
-    blank = Document("blank", 1, lambda *_: np.full((200, 200), 255, np.uint8))
+    blank = SourceDocument("blank", 1, lambda *_: np.full((200, 200), 255, np.uint8))
     with pytest.raises(InputError, match="two documents"):
         from_pages([blank], tmp_path)
     with pytest.raises(InputError, match="blank"):

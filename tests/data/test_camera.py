@@ -1,7 +1,7 @@
 import numpy as np
 
 from legibly.data import camera
-from legibly.data.documents import Document
+from legibly.data.documents import SourceDocument
 
 
 def test_paper_rules_and_specks_give_no_crops_but_text_and_soft_photos_do(page, rng):
@@ -16,7 +16,7 @@ def test_paper_rules_and_specks_give_no_crops_but_text_and_soft_photos_do(page, 
 
 def test_a_pdf_is_seen_at_many_resolutions_and_an_image_once_as_it_is(page, rng):
     resolutions = set()
-    pdf = Document("a.pdf", 2, lambda index, dpi: resolutions.add(dpi) or page, scalable=True)
+    pdf = SourceDocument("a.pdf", 2, lambda index, dpi: resolutions.add(dpi) or page, scalable=True)
     assert len(list(camera.entries(pdf, False, 6, rng))) == len(resolutions) == 6
-    [entry] = camera.entries(Document("a.png", 1, lambda *_: page), False, 6, rng)
+    [entry] = camera.entries(SourceDocument("a.png", 1, lambda *_: page), False, 6, rng)
     np.testing.assert_array_equal(entry.sharp, page)

@@ -1,10 +1,12 @@
 import numpy as np
 import pytest
 import torch
+from PIL import Image
 
 from legibly.data import open_dataset
 from legibly.data.pairs import from_pairs
 from legibly.errors import InputError
+from legibly.files import images
 
 
 @pytest.fixture
@@ -61,14 +63,42 @@ def test_a_pair_that_is_left_out_does_not_empty_the_validation_set(save, twins, 
     assert build(align=False).documents == {"train": ["a"], "validation": ["b"]}
 
 
-@pytest.mark.parametrize("coloured", ["sharp", "damaged"])
-def test_colour_on_one_side_gives_both_three_channels(save, twins, page, build, tmp_path, coloured):
+@pytest.mark.parametrize(("coloured", "channels"), [("sharp", [3, 3]), ("damaged", [3, 1])])
+def test_a_grey_target_stays_grey(save, twins, page, build, tmp_path, coloured, channels):
     twins("a.png", "b.png")
     save(f"{coloured}/a.png", np.dstack([page, page, page // 2]))
     build(align=False)
-    assert [half.shape[3] for half in open_dataset(tmp_path / "out").train.batch([0], 0)] == [3, 3]
+    assert [half.shape[3] for half in open_dataset(tmp_path / "out").train.batch([0], 0)] == channels
     with pytest.raises(InputError, match="crop must be"):
         open_dataset(tmp_path / "out", crop=0)
+
+
+@pytest.mark.parametrize("scale", [2, 3])
+def test_a_smaller_twin_is_cut_at_the_same_places(save, page, build, tmp_path, caplog, scale):
+    for name, small in {"a": page[:150, :100], "tiny": page[40:80, 40:90], "z": page[100:200]}.items():
+        save(f"damaged/{name}.png", small)
+        save(f"sharp/{name}.png", np.pad(small.repeat(scale, 0).repeat(scale, 1), (0, 1)))  # an odd size
+    save("damaged/same.png", page)
+    save("sharp/same.png", page)
+    assert build().scale == scale
+    assert ["same.png" in message for message in caplog.messages] == [True]
+    dataset = open_dataset(tmp_path / "out")
+    whole = [image[None] for image in dataset.examples()[0]]
+    for damaged, sharp in dataset.train.batch(range(len(dataset.train)), seed=1), whole:
+        np.testing.assert_array_equal(np.asarray(damaged).repeat(scale, 1).repeat(scale, 2), sharp)
+
+
+def test_each_image_is_decoded_once_and_measured_upright(save, twins, page, build, tmp_path, monkeypatch):
+    twins("a.png", "b.png")
+    exif = Image.Exif()
+    exif[274] = 6
+    Image.fromarray(np.rot90(page)).save(tmp_path / "damaged/a.png", exif=exif)
+    decoded, upright_on_white = [], images.upright_on_white
+    monkeypatch.setattr(
+        images, "upright_on_white", lambda *given: decoded.append(1) or upright_on_white(*given)
+    )
+    assert len(build().sharp) == 2
+    assert len(decoded) == 4
 
 
 def test_pairs_that_share_a_folder_or_a_sharp_image_stay_together(save, twins, page, build):

@@ -37,6 +37,19 @@ def test_a_lopsided_shake_is_not_mistaken_for_a_shift(page, rng):
     assert pair.moved == 0 and pair.alike and pair.sharp is page
 
 
+@pytest.mark.parametrize("target", ["page", "mask", "inverted mask"])
+def test_an_aligned_pair_is_matched_under_heavy_stains(page, rng, target):
+    stains = 1 - 0.6 * (ndimage.gaussian_filter(rng.normal(size=page.shape), 15) > 0)
+    sharp = {"page": page, "mask": 255 * (page > 128), "inverted mask": 255 * (page <= 128)}[target]
+    pair = register(noisy(page * ndimage.gaussian_filter(stains, 3), rng), sharp.astype(np.uint8))
+    assert pair.moved == 0 and pair.alike
+
+
+def test_a_turn_about_the_middle_does_not_pass_for_aligned(page):
+    turned = np.asarray(Image.fromarray(page).rotate(0.5, Image.Resampling.BICUBIC, fillcolor=255))
+    assert register(turned, page).moved == pytest.approx(250 * np.radians(0.5), abs=0.3)
+
+
 def test_unrelated_images_are_left_and_called_so(page, rng):
     pair = register(rng.integers(0, 256, page.shape, np.uint8), page)
     assert pair.moved == 0 and not pair.alike

@@ -33,7 +33,8 @@ def dataset(
     fonts: Annotated[Path | None, typer.Option(help="A folder of more fonts for generated pages.")] = None,
     seed: Annotated[int | None, typer.Option(min=0, help="Another choice of pages.")] = None,
     damaged: Annotated[
-        Path | None, typer.Option(help="A folder of damaged twins of the images in one source folder.")
+        Path | None,
+        typer.Option(help="A folder of damaged or smaller twins of the images in one source folder."),
     ] = None,
     register: Annotated[bool, typer.Option(help="Bring shifted or turned twins into line.")] = True,
 ) -> None:

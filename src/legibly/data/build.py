@@ -10,7 +10,7 @@ import numpy as np
 
 from legibly.data import camera, practical
 from legibly.data.contact_sheet import contact_sheet
-from legibly.data.documents import Document, hold_out
+from legibly.data.documents import SourceDocument, hold_out
 from legibly.data.pages import find_fonts
 from legibly.data.store import Cropping, Entry, Store, new_folder, read_store, write_store
 from legibly.errors import InputError
@@ -22,7 +22,7 @@ RECIPES = {"camera": camera, "practical": practical}
 
 
 def from_pages(
-    documents: Sequence[Document],
+    documents: Sequence[SourceDocument],
     folder: Path,
     recipe: str = "camera",
     pages: int | None = None,
@@ -47,8 +47,10 @@ def from_pages(
     faces = find_fonts(fonts) if generated else []
     rng = np.random.default_rng(seed)
 
-    def invented(page_seed: int) -> Document:
-        return Document(f"generated {page_seed}", 1, lambda index, dpi: steps.generate(page_seed, faces))
+    def invented(page_seed: int) -> SourceDocument:
+        return SourceDocument(
+            f"generated {page_seed}", 1, lambda index, dpi: steps.generate(page_seed, faces)
+        )
 
     # Page seeds start high, so that pages made by hand from small seeds are not among them.
     first = (seed + 1) << 32

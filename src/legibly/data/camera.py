@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 from PIL import Image
 
-from legibly.data.documents import Document
+from legibly.data.documents import SourceDocument
 from legibly.data.pages import Font, random_angle, turned, varied_page
 from legibly.data.stack import Pixels
 from legibly.data.store import Cropping, Entry
@@ -23,7 +23,7 @@ _LEAST_EDGES = 0.02
 _LEAST_SPREAD = 16
 
 
-def entries(document: Document, held_out: bool, pages: int, rng: Generator) -> Iterator[Entry]:
+def entries(document: SourceDocument, held_out: bool, pages: int, rng: Generator) -> Iterator[Entry]:
     """Every image as it is, or `pages` views of a PDF's pages. A short PDF's pages are seen repeatedly."""
     if document.scalable:
         indices = np.tile(rng.permutation(document.pages), _VIEWS_OF_A_PAGE)[:pages]
@@ -55,7 +55,7 @@ def _is_busy(crop: Pixels) -> bool:
     return bool(edges >= _LEAST_EDGES * crop.size or np.ptp(np.percentile(values, [25, 75])) >= _LEAST_SPREAD)
 
 
-def _view(document: Document, index: int, rng: Generator) -> Pixels:
+def _view(document: SourceDocument, index: int, rng: Generator) -> Pixels:
     """A square of a page, mostly at 110 to 220 dpi: 10-point text is then 15 to 30 pixels high."""
     dpi = rng.choice([rng.uniform(80, 110), rng.uniform(110, 220), rng.uniform(220, 300)], p=[0.1, 0.8, 0.1])
     angle = random_angle(rng)

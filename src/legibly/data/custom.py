@@ -51,10 +51,22 @@ class FetchedSplit:
 def as_dataset(source: Any, validation: Any = None, size: int = 4096) -> Dataset:
     """A dataset from a folder's path, a `Dataset`, a torch Dataset or a function.
 
-    A torch Dataset's items are (damaged, sharp): C×H×W tensors, H×W×C arrays or Pillow images, or H×W.
-    A function is called as `source(numbers, rng)`, with numbers below `size`, and returns (damaged,
-    sharp), each N×H×W×C or N×H×W. Values are floats in 0..1, or uint8 or uint16 over their full range.
-    The last tenth is held out, unless `validation` gives a second Dataset or function.
+    Args:
+        source: A torch Dataset's items are (damaged, sharp): C×H×W tensors, H×W×C arrays or Pillow images,
+            or H×W. A function is called as `source(numbers, rng)` and returns (damaged, sharp), each
+            N×H×W×C or N×H×W. Values are floats in 0..1, or uint8 or uint16 over their full range.
+        validation: A second torch Dataset or function. By default the last tenth of `source` is held out.
+        size: How many pairs a function has: the numbers that it is given are below this.
+
+    Returns:
+        A `Dataset`, with the splits `train` and `validation`.
+
+    Example:
+        >>> def dimmed(numbers, rng):
+        ...     sharp = rng.random((len(numbers), 32, 32))
+        ...     return sharp / 2, sharp
+        >>> len(as_dataset(dimmed, size=100).train)
+        90
     """
     if isinstance(source, Dataset | str | PathLike):
         if validation is not None:

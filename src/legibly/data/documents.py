@@ -10,7 +10,7 @@ _Item = TypeVar("_Item")
 
 
 @dataclass(frozen=True)
-class Document:
+class SourceDocument:
     """Sharp pages that belong together."""
 
     name: str

@@ -2,6 +2,7 @@
 
 import logging
 import unicodedata
+from collections import Counter
 from collections.abc import Iterator
 from itertools import product
 from pathlib import Path
@@ -10,14 +11,17 @@ from legibly.data.build import Track, write_dataset
 from legibly.data.documents import hold_out
 from legibly.data.registration import register
 from legibly.data.sources import find_files, fingerprint, group_by_document
+from legibly.data.stack import Pixels
 from legibly.data.store import Cropping, Entry, Store
 from legibly.errors import InputError
-from legibly.files.images import IMAGE_SUFFIXES, read_pixels
+from legibly.files.images import IMAGE_SUFFIXES, read_pixels, read_shape
 
 log = logging.getLogger(__name__)
 
 _CROPPING = Cropping(size=128, jitter=64, most_validation=512)
+_CROPPING_TO_ENLARGE = Cropping(size=64, jitter=32, most_validation=512)  # in pixels of the smaller image
 _HELD_OUT = 0.1
+_SCALES = range(1, 9)
 
 
 def from_pairs(damaged: Path, sharp: Path, folder: Path, align: bool = True, track: Track = iter) -> Store:
@@ -31,10 +35,22 @@ def from_pairs(damaged: Path, sharp: Path, folder: Path, align: bool = True, tra
     for name in sorted(inputs.keys() ^ targets.keys()):
         log.warning("Left out %r: it has no twin.", str(inputs.get(name) or targets[name]))
 
-    # Before the split, or one side could be left with nothing. An unreadable file also shows early so.
-    names = [name for name in track(names) if _equally_large(inputs[name], targets[name])]
-    if not names:
-        raise InputError(f"No image in {damaged} has the size of its twin in {sharp}.")
+    # Sizes are checked before the split, or one side of it could be left with nothing.
+    shapes = {name: (read_shape(inputs[name]), read_shape(targets[name])) for name in names}
+    scales = {name: _scale(*pair) for name, pair in shapes.items()}
+    if not any(scales.values()):
+        raise InputError(f"No image in {sharp} has the size of its twin in {damaged}, or a multiple of it.")
+    ((scale, _),) = Counter(filter(None, scales.values())).most_common(1)
+    for name, (small, large) in shapes.items():
+        if scales[name] != scale:
+            log.warning(
+                "Left out %r: it is %d×%d and its twin %d×%d, unlike the other pairs.",
+                str(inputs[name]),
+                *small[::-1],
+                *large[::-1],
+            )
+            names.remove(name)
+    cropping = _CROPPING if scale == 1 else _CROPPING_TO_ENLARGE
 
     documents = _documents({name: targets[name] for name in names})
     if len(set(documents.values())) < 2:
@@ -45,9 +61,15 @@ def from_pairs(damaged: Path, sharp: Path, folder: Path, align: bool = True, tra
 
     def entries() -> Iterator[Entry]:
         for name in track(names):
-            yield _entry(inputs[name], targets[name], documents[name], held_out[documents[name]], align)
+            before, after = read_pixels(inputs[name]), read_pixels(targets[name])
+            if scale > 1:
+                before, after = _trimmed(before, after, scale)
+            elif align:
+                before, after = _registered(before, after, inputs[name])
+            corners = list(product(*(range(0, side, cropping.size) for side in before.shape[:2])))
+            yield Entry(documents[name], held_out[documents[name]], corners, after, before)
 
-    return write_dataset(folder, "pairs", _CROPPING, entries())
+    return write_dataset(folder, "pairs", cropping, entries())
 
 
 def _by_stem(folder: Path, beside: Path) -> dict[str, Path]:
@@ -74,23 +96,22 @@ def _documents(targets: dict[str, Path]) -> dict[str, str]:
     }
 
 
-def _equally_large(source: Path, target: Path) -> bool:
-    damaged, sharp = (read_pixels(path).shape[1::-1] for path in (source, target))
-    if damaged != sharp:
-        log.warning("Left out %r: it is %d×%d and its twin %d×%d.", str(source), *damaged, *sharp)
-    return damaged == sharp
+def _scale(damaged: tuple[int, int], sharp: tuple[int, int]) -> int | None:
+    """How many times as large the sharp image is. The smaller size may have been rounded either way."""
+    sides = list(zip(damaged, sharp, strict=True))
+    return next((n for n in _SCALES if all(abs(large - n * small) < n for small, large in sides)), None)
 
 
-def _entry(source: Path, target: Path, document: str, held_out: bool, align: bool) -> Entry:
-    damaged, sharp = read_pixels(source), read_pixels(target)
-    if align:
-        pair = register(damaged, sharp)
-        damaged, sharp = pair.damaged, pair.sharp
-        if pair.moved:
-            log.warning("Registered %r: it was out of line by up to %.1f pixels.", str(source), pair.moved)
-        if not pair.alike:
-            log.warning(
-                "Kept %r as it is, but could not match it with its twin. Check the pair.", str(source)
-            )
-    rows, columns = (range(0, side, _CROPPING.size) for side in sharp.shape[:2])
-    return Entry(document, held_out, list(product(rows, columns)), sharp, damaged)
+def _trimmed(damaged: Pixels, sharp: Pixels, scale: int) -> tuple[Pixels, Pixels]:
+    """Both images without the last rows and columns that keep their sizes from being in exact proportion."""
+    height, width = (side // scale for side in sharp.shape[:2])
+    return damaged[:height, :width], sharp[: scale * height, : scale * width]
+
+
+def _registered(damaged: Pixels, sharp: Pixels, path: Path) -> tuple[Pixels, Pixels]:
+    pair = register(damaged, sharp)
+    if pair.moved:
+        log.warning("Registered %r: it was out of line by up to %.1f pixels.", str(path), pair.moved)
+    if not pair.alike:
+        log.warning("Kept %r as it is, but could not match it with its twin. Check the pair.", str(path))
+    return pair.damaged, pair.sharp

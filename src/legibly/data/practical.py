@@ -9,7 +9,7 @@ from PIL import Image
 from scipy import ndimage
 
 from legibly.data.blurs import gaussian
-from legibly.data.documents import Document
+from legibly.data.documents import SourceDocument
 from legibly.data.pages import Font, choose_font, generate_page
 from legibly.data.stack import Pixels, to_16_bits
 from legibly.data.store import Cropping, Entry
@@ -28,7 +28,9 @@ _BLUR = gaussian(sigma=2, reach=2)[RADIUS - 2 : RADIUS + 3, RADIUS - 2 : RADIUS 
 _LEAST_DEVIATION = 0.05
 
 
-def entries(document: Document, held_out: bool, pages: int, rng: np.random.Generator) -> Iterator[Entry]:
+def entries(
+    document: SourceDocument, held_out: bool, pages: int, rng: np.random.Generator
+) -> Iterator[Entry]:
     """`pages` pages from the third on. A shorter document makes them up from its first two."""
     first = max(0, min(_FIRST_PAGE, document.pages - pages))
     for index in range(first, min(first + pages, document.pages)):

@@ -16,11 +16,14 @@ Motion = NDArray[Any]
 
 # Both images are smoothed first. A lopsided blur then matches at its centre of mass, not its brightest spot.
 _SMOOTHING = 7.0
-_SIDES = (160, 480, 1440)
-_NEGLIGIBLE = 0.5
-_WHOLE_PIXEL = 0.15
-_LEAST_LIKENESS = 0.7
-_LEAST_GAIN = 0.15
+_SIDES = (160, 480, 1440)  # of the levels of the image pyramid
+_NEGLIGIBLE = 0.5  # pixels of motion
+_WHOLE_PIXEL = 0.15  # a shift this near a whole number of pixels is rounded to it
+_LEAST_LIKENESS = 0.7  # the correlation of the smoothed images
+_LEAST_GAIN = 0.15  # the share of their difference that a motion must explain
+_EDGE_SIGMAS = 1, 3  # of the two Gaussians whose difference keeps edges, and drops noise, stains and shadows
+_EDGE_SHIFTS = 3  # pixels each way
+_LEAST_EDGE_LIKENESS = 0.3
 _STOP = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 30, 1e-5)
 
 
@@ -38,9 +41,12 @@ class Registered:
 
 def register(damaged: Pixels, sharp: Pixels) -> Registered:
     """Move `sharp` onto `damaged`, whose own pixels, noise and all, stay as a network will meet them."""
+    greys = _grey(damaged), _grey(sharp)
+    if np.array_equal(*greys) or _edges_coincide(*greys):
+        return Registered(damaged, sharp, 0, alike=True)
     height, width = sharp.shape[:2]
     corners = np.array([[0, width - 1, 0, width - 1], [0, 0, height - 1, height - 1], [1, 1, 1, 1]])
-    motion, before, after = _estimate(_grey(damaged), _grey(sharp))
+    motion, before, after = _estimate(*greys)
     shifts = motion @ corners - corners[:2]
     moved = float(np.hypot(*shifts).max())
     if not after >= _LEAST_LIKENESS:  # NaN for a blank image
@@ -58,6 +64,32 @@ def register(damaged: Pixels, sharp: Pixels) -> Registered:
         return Registered(damaged, sharp, 0, alike=False)
     warped = _warp(sharp, motion, cv2.INTER_LANCZOS4, cv2.BORDER_REPLICATE)
     return Registered(damaged[top:bottom, left:right], warped[top:bottom, left:right], moved, alike=True)
+
+
+def _edges_coincide(damaged: Grey, sharp: Grey) -> bool:
+    """Whether the edges of each quarter match best with no shift. Quarters show a turn about the middle."""
+    reach = _EDGE_SHIFTS
+    if min(sharp.shape) < 8 * reach:
+        return False
+    fixed, moving = (_quarters(_edges(image)) for image in (damaged, sharp))
+    strongest = max(quarter.std() for quarter in moving)
+    for one, other in zip(fixed, moving, strict=True):
+        if other.std() < strongest / 4:  # blank
+            continue
+        # The sign does not count, since a mask may be white where the ink is black.
+        likeness = abs(cv2.matchTemplate(one, other[reach:-reach, reach:-reach], cv2.TM_CCORR_NORMED))
+        if likeness[reach, reach] < max(likeness.max(), _LEAST_EDGE_LIKENESS):
+            return False
+    return True
+
+
+def _edges(image: Grey) -> Grey:
+    fine, coarse = (cv2.GaussianBlur(image, (0, 0), sigma) for sigma in _EDGE_SIGMAS)
+    return fine - coarse
+
+
+def _quarters(image: Grey) -> list[Grey]:
+    return [quarter for half in np.array_split(image, 2) for quarter in np.array_split(half, 2, axis=1)]
 
 
 def _estimate(damaged: Grey, sharp: Grey) -> tuple[Motion, float, float]:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from legibly.data.documents import Document
+from legibly.data.documents import SourceDocument
 from legibly.data.stack import Pixels
 from legibly.errors import InputError
 from legibly.files.hidden import is_hidden
@@ -19,7 +19,7 @@ from legibly.files.render import page_count, render_page
 log = logging.getLogger(__name__)
 
 
-def find_documents(sources: Iterable[Path]) -> list[Document]:
+def find_documents(sources: Iterable[Path]) -> list[SourceDocument]:
     """The documents in files and folders, in order of name. A copy of an earlier file is left out."""
     documents = []
     seen: set[bytes] = set()
@@ -31,9 +31,11 @@ def find_documents(sources: Iterable[Path]) -> list[Document]:
         for name, members in group_by_document(files).items():
             paths = [files[member] for member in members]
             if _is_pdf(name):
-                documents.append(Document(name, page_count(paths[0]), partial(render_page, paths[0]), True))
+                documents.append(
+                    SourceDocument(name, page_count(paths[0]), partial(render_page, paths[0]), True)
+                )
             else:
-                documents.append(Document(name, len(paths), partial(_read_image, paths)))
+                documents.append(SourceDocument(name, len(paths), partial(_read_image, paths)))
     return documents
 
 

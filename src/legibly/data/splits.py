@@ -1,6 +1,7 @@
 """Batches from a dataset's folder: stored pairs, or sharp pages that are damaged as they are drawn."""
 
 import hashlib
+from collections.abc import Callable
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -13,7 +14,6 @@ from numpy.typing import NDArray
 from legibly.data.damage import MARGIN, damage
 from legibly.data.dataset import Batch, Dataset, Device, Example, Indices
 from legibly.data.faults import DEFAULT_DAMAGE, Damage
-from legibly.data.stack import Stack
 from legibly.data.store import Store, read_store
 from legibly.errors import InputError
 
@@ -45,20 +45,22 @@ class StoredSplit:
             pages = self.sharp_crops(indices, seed, self.crop + 2 * MARGIN, device)
             result = damage(pages, self._generators(indices, seed, purpose=1), self.damage)
             return result.damaged, result.sharp
-        damaged = self._cut(self.store.damaged, indices, seed, self.crop)
+        damaged = self._cut(self.store.damaged.cut, indices, seed, self.crop)
         return damaged.to(device), self.sharp_crops(indices, seed, self.crop, device)
 
     def sharp_crops(self, indices: Indices, seed: int, size: int, device: Device = "cpu") -> torch.Tensor:
         """N×size×size×C undamaged crops, around the same centres as those of `batch`."""
-        return self._cut(self.store.sharp, indices, seed, size).to(device)
+        return self._cut(self.store.cut_sharp, indices, seed, size).to(device)
 
-    def _cut(self, stack: Stack, indices: Indices, seed: int, size: int) -> torch.Tensor:
+    def _cut(
+        self, cut: Callable[..., NDArray[np.float32]], indices: Indices, seed: int, size: int
+    ) -> torch.Tensor:
         jitter = 0 if self.held_out else self.store.jitter
         crops = []
         for index, rng in zip(indices, self._generators(indices, seed, purpose=0), strict=True):
             image, *corner = self.windows[int(index)]
             top, left = corner + rng.integers(-jitter, jitter + 1, 2) + (self.store.crop - size) // 2
-            crops.append(stack.cut(image, top, left, size, size))
+            crops.append(cut(image, top, left, size, size))
         return torch.from_numpy(np.stack(crops))
 
     def _generators(self, indices: Indices, seed: int, purpose: int) -> list[Generator]:
@@ -70,11 +72,11 @@ class StoredSplit:
         return [self._example(number) for number in self.store.examples]
 
     def _example(self, number: int) -> Example:
-        shape = self.store.sharp.layout[number, :2]
+        shape = self.store.sharp.layout[number, :2] // self.store.scale
         size = shape.clip(max=_EXAMPLE_SIZE)
         corner = (shape - size) // 2
         if self.store.damaged is not None:
-            return self.store.damaged.cut(number, *corner, *size), self.store.sharp.cut(
+            return self.store.damaged.cut(number, *corner, *size), self.store.cut_sharp(
                 number, *corner, *size
             )
         page = torch.from_numpy(self.store.sharp.cut(number, *corner - MARGIN, *size + 2 * MARGIN))
@@ -85,7 +87,17 @@ class StoredSplit:
 def open_dataset(path: str | PathLike[str], crop: int | None = None, damage: Damage | None = None) -> Dataset:
     """Open a folder made by `legibly dataset`. Pixels are read from disk as batches need them.
 
-    `crop` replaces the dataset's own crop size. `damage` is what the camera recipe does to its pages.
+    Args:
+        path: The folder.
+        crop: The side of a damaged crop in pixels, in place of the dataset's own.
+        damage: What the camera recipe does to its pages, in place of the default.
+
+    Returns:
+        A `Dataset`. Its `train.batch(numbers, seed)` gives damaged and sharp crops, N×H×W×C in 0..1.
+
+    Example:
+        >>> dataset = open_dataset("datasets/generated", crop=96)  # doctest: +SKIP
+        >>> damaged, sharp = dataset.train.batch([0, 1, 2], seed=0)  # doctest: +SKIP
     """
     if crop is not None and crop < 1:
         raise InputError(f"crop must be 1 or more, not {crop!r}.")

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from legibly.data.stack import Pixels, Stack, StackWriter
 from legibly.errors import InputError, OutputError
 
-FORMAT_VERSION = 2  # the files of version 1 are alike, but its crops suffer no `DeviceDamage`
+FORMAT_VERSION = 2  # version 1 has no pairs of unequal size, and its crops suffer no `DeviceDamage`
 EXAMPLES = 10
 
 
@@ -61,6 +61,15 @@ class Store:
     validation: NDArray[np.int64] = field(repr=False)
     sharp: Stack
     damaged: Stack | None
+
+    @property
+    def scale(self) -> int:
+        """How many times as large a sharp image is as its twin. Crops are measured in the damaged one."""
+        return 1 if self.damaged is None else int(self.sharp.layout[0, 0] // self.damaged.layout[0, 0])
+
+    def cut_sharp(self, image: int, top: int, left: int, height: int, width: int) -> NDArray[np.float32]:
+        """The sharp crop that shows the same as this crop of the damaged image."""
+        return self.sharp.cut(image, *(self.scale * length for length in (top, left, height, width)))
 
 
 @contextmanager
@@ -144,14 +153,14 @@ def read_store(folder: Path) -> Store:
         if version in range(1, FORMAT_VERSION + 1):
             with (folder / "index.npz").open("rb") as file, np.load(file) as index:
                 sharp, damaged = index["sharp"], index["damaged"]
-                # One number for both, since networks give as many channels as they take.
-                channels = max(int(layout[2]) for layout in (*sharp, *damaged))
+                # A page keeps its channels when it is restored, so colour is only made from colour.
+                outputs, inputs = (max(int(row[2]) for row in rows) for rows in (sharp, (*sharp, *damaged)))
                 return Store(
                     **manifest,
                     train=index["train"],
                     validation=index["validation"],
-                    sharp=Stack(folder / "sharp.bin", sharp, channels),
-                    damaged=Stack(folder / "damaged.bin", damaged, channels) if len(damaged) else None,
+                    sharp=Stack(folder / "sharp.bin", sharp, outputs),
+                    damaged=Stack(folder / "damaged.bin", damaged, inputs) if len(damaged) else None,
                 )
     except (OSError, EOFError, ValueError, KeyError, TypeError, BadZipFile) as error:
         raise InputError(f"The dataset in {folder} is incomplete or damaged. Make it again.") from error

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from legibly.arrays import Array
 from legibly.data import practical
-from legibly.data.documents import Document
+from legibly.data.documents import SourceDocument
 from legibly.data.pages import find_fonts
 from legibly.errors import InputError
 from legibly.figures.lines import plot_trade_off
@@ -81,7 +81,7 @@ def challenge_pages() -> tuple[Array, Array]:
         >>> blurred.shape
         (12, 512, 512, 1)
     """
-    pages = Document("challenge", PAGES, lambda seed, dpi: practical.generate(seed, find_fonts()))
+    pages = SourceDocument("challenge", PAGES, lambda seed, dpi: practical.generate(seed, find_fonts()))
     entries = list(practical.entries(pages, True, PAGES, np.random.default_rng(0)))
     blurred = np.array([entry.damaged for entry in entries], np.float32)[..., None] / 65535
     sharp = np.array([entry.sharp for entry in entries], np.float32)[..., None] / 255

@@ -37,7 +37,7 @@ class Crop:
 
 
 @dataclass(frozen=True)
-class Score:
+class MethodScore:
     """Means over the crops, with results clipped to 0..1 as a file would have them."""
 
     name: str
@@ -54,7 +54,7 @@ def compare(
     *,
     read_text: bool = True,
     on_step: Callable[[float], object] = lambda progress: None,
-) -> list[Score]:
+) -> list[MethodScore]:
     """The scores of the input, of an unsharp mask, and of each model by its name."""
     data = as_dataset(dataset)
     first = data.validation.batch([0], 0)
@@ -76,7 +76,7 @@ def compare(
             means = float(psnrs[number].mean()), float(ssims[number].mean())
             is_model = number >= len(baselines)
             best, worst = _extremes(data, methods[number], psnrs[number] - psnrs[0]) if is_model else ([], [])
-            scores.append(Score(name, *means, rates[number] if rates else None, best, worst))
+            scores.append(MethodScore(name, *means, rates[number] if rates else None, best, worst))
     return scores
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from html import escape
 
 from legibly.figures.tables import html_table
-from legibly.training.comparison import Crop, Score
+from legibly.training.comparison import Crop, MethodScore
 from legibly.training.ocr import as_png
 
 _HEAD = """<!doctype html>
@@ -24,14 +24,14 @@ img { width: 9.5rem; margin-right: 2px; border: 1px solid #ccc; image-rendering:
 """
 
 
-def table_rows(scores: Sequence[Score]) -> list[list[str]]:
+def table_rows(scores: Sequence[MethodScore]) -> list[list[str]]:
     """The titles, then a row for each score."""
     rows = [["method", "PSNR (dB)", "SSIM", "CER (%)"]]
     rows += [[s.name, f"{s.psnr:.2f}", f"{s.ssim:.4f}", f"{s.cer or 0:.1f}"] for s in scores]
     return [row[:3] for row in rows] if scores[0].cer is None else rows
 
 
-def as_html(title: str, scores: Sequence[Score]) -> str:
+def as_html(title: str, scores: Sequence[MethodScore]) -> str:
     legend = "Each example shows the damaged crop, the result and the sharp crop, with the gain in PSNR."
     parts = [f"{_HEAD}<h1>Evaluation on {escape(title)}</h1>", html_table(table_rows(scores), legend)]
     for score in scores:

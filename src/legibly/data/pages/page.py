@@ -37,7 +37,7 @@ _LIGHT_ON_DARK = 0.06
 
 
 @dataclass(frozen=True)
-class Page:
+class GeneratedPage:
     """A generated page."""
 
     pixels: NDArray[np.uint8]
@@ -54,7 +54,7 @@ def generate_page(
     text_height: float = 20,
     font: Font | None = None,
     text: str | None = None,
-) -> Page:
+) -> GeneratedPage:
     """An upright page, black on white. `shape` is (height, width) and `text_height` the font's size.
 
     `kind` is one of `KINDS`. Prose is random words unless `text` gives them; the font is DejaVu Sans.
@@ -69,10 +69,10 @@ def generate_page(
         _LAYOUTS[kind][0](sheet, style)
     else:
         layouts.flow(sheet, style, iter(text.split()))
-    return Page(turned(sheet.image, 0, FINENESS), sheet.text, kind)
+    return GeneratedPage(turned(sheet.image, 0, FINENESS), sheet.text, kind)
 
 
-def varied_page(seed: int, fonts: Sequence[Font] = ()) -> Page:
+def varied_page(seed: int, fonts: Sequence[Font] = ()) -> GeneratedPage:
     """A page of any kind, font, size, script and angle. Turning may cut off the text in its corners."""
     rng = np.random.default_rng(seed)
     sheet = Sheet(*_SHAPE, Random(int(seed)))
@@ -80,7 +80,7 @@ def varied_page(seed: int, fonts: Sequence[Font] = ()) -> Page:
     image, paper = sheet.image, 255
     if kind != "picture" and rng.random() < _LIGHT_ON_DARK:
         image, paper = ImageOps.invert(image), 0
-    return Page(turned(image, random_angle(rng), FINENESS, paper), sheet.text, kind)
+    return GeneratedPage(turned(image, random_angle(rng), FINENESS, paper), sheet.text, kind)
 
 
 def fill_at_random(sheet: Sheet, rng: Generator, fonts: Sequence[Font] = ()) -> str:

@@ -12,7 +12,7 @@ from legibly.data.pages.fonts import Font
 FINENESS = 3
 """A sheet is drawn this many times too large. Averaged down, its letters fall between pixels, as in print."""
 
-Box = tuple[float, float, float, float]
+Rectangle = tuple[float, float, float, float]
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Sheet:
         self.image = Image.new("L", (width * FINENESS, height * FINENESS), 255)
         self._draw = ImageDraw.Draw(self.image)
         self._lines: dict[float, list[str]] = {}
-        self.written: list[tuple[Box, float]] = []  # where each piece of text lies, and its font's size
+        self.written: list[tuple[Rectangle, float]] = []  # where each piece of text lies, and its font's size
 
     @property
     def text(self) -> str:
@@ -72,16 +72,16 @@ class Sheet:
         self._draw.line([(x * FINENESS, y * FINENESS) for x, y in points], ink, _stroke(thickness))
 
     def rectangle(
-        self, box: Box, fill: int | None = None, ink: int | None = None, thickness: float = 1
+        self, box: Rectangle, fill: int | None = None, ink: int | None = None, thickness: float = 1
     ) -> None:
         self._draw.rectangle(_fine(box), fill, ink, _stroke(thickness))
 
     def ellipse(
-        self, box: Box, fill: int | None = None, ink: int | None = None, thickness: float = 1
+        self, box: Rectangle, fill: int | None = None, ink: int | None = None, thickness: float = 1
     ) -> None:
         self._draw.ellipse(_fine(box), fill, ink, _stroke(thickness))
 
-    def paste(self, picture: Image.Image, box: Box) -> None:
+    def paste(self, picture: Image.Image, box: Rectangle) -> None:
         """Stretch `picture` over `box`, keeping its pixels square-edged."""
         left, top, right, bottom = _fine(box)
         self.image.paste(picture.resize((right - left, bottom - top), Image.Resampling.NEAREST), (left, top))
