@@ -14,7 +14,20 @@ from legibly.blocks.depth import (
     space_to_depth,
     space_to_depth_backward,
 )
-from legibly.blocks.losses import L1_LOSS, L2_LOSS, l1_loss, l1_loss_backward, l2_loss, l2_loss_backward
+from legibly.blocks.losses import (
+    CROSS_ENTROPY_LOSS,
+    L1_LOSS,
+    L2_LOSS,
+    RMS_LOSS,
+    cross_entropy_loss,
+    cross_entropy_loss_backward,
+    l1_loss,
+    l1_loss_backward,
+    l2_loss,
+    l2_loss_backward,
+    rms_loss,
+    rms_loss_backward,
+)
 from legibly.blocks.multiplication import MULTIPLY, multiply, multiply_backward
 from legibly.blocks.padding import PAD_BORDER, pad_border, pad_border_backward
 from legibly.blocks.parametric_rectifier import PRELU, prelu, prelu_backward
@@ -42,6 +55,7 @@ __all__ = [
     "CONCATENATE",
     "CONV",
     "CONV_TRANSPOSE",
+    "CROSS_ENTROPY_LOSS",
     "DEPTH_TO_SPACE",
     "L1_LOSS",
     "L2_LOSS",
@@ -50,6 +64,7 @@ __all__ = [
     "PAD_BORDER",
     "PRELU",
     "RELU",
+    "RMS_LOSS",
     "SCALE_SHIFT",
     "SIGMOID",
     "SPACE_TO_DEPTH",
@@ -72,6 +87,8 @@ __all__ = [
     "conv_backward",
     "conv_transpose",
     "conv_transpose_backward",
+    "cross_entropy_loss",
+    "cross_entropy_loss_backward",
     "depth_to_space",
     "depth_to_space_backward",
     "l1_loss",
@@ -88,6 +105,8 @@ __all__ = [
     "prelu_backward",
     "relu",
     "relu_backward",
+    "rms_loss",
+    "rms_loss_backward",
     "scale_shift",
     "scale_shift_backward",
     "sigmoid",

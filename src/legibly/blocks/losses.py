@@ -5,10 +5,15 @@ function takes a number `p` in place of `dy`, and returns the derivative of p ·
 These use only what NumPy and PyTorch have in common, so the same code runs on a GPU.
 """
 
+from typing import Any
+
 from legibly.arrays import Array, Shape, describe_shape
 from legibly.blocks.block import Block, Geometry
 from legibly.blocks.checks import require_floats
 from legibly.errors import InputError
+
+TYPICAL_ERROR = 0.055
+_LEAST_SQUARED_ERROR = 2e-5  # about one grey level, squared. At 0 the root has no derivative
 
 
 def l2_loss(x: Array, r: Array) -> Array:
@@ -32,9 +37,49 @@ def l1_loss(x: Array, r: Array) -> Array:
 def l1_loss_backward(x: Array, r: Array, p: Array | float = 1) -> Array:
     """p sign(x − r) / (H·W). Where x = r there is no derivative, and this gives 0."""
     area = _area(x, r)
-    from array_api_compat import array_namespace  # slow to import, and no other block needs it
+    return _namespace(x).sign(x - r) * (p / area)
 
-    return array_namespace(x).sign(x - r) * (p / area)
+
+def rms_loss(x: Array, r: Array) -> Array:
+    """2 e Σ √(mean (x − r)²), with a root for each image and channel.
+
+    Easy and hard images then count alike, where the L2 loss attends mostly to the hardest. The constant e
+    is a typical error, at which both losses have the same derivative.
+    """
+    return 2 * TYPICAL_ERROR * _root_mean_square(x, r).sum()
+
+
+def rms_loss_backward(x: Array, r: Array, p: Array | float = 1) -> Array:
+    """2 e p (x − r) / (H·W · √(mean (x − r)²))"""
+    scale = 2 * TYPICAL_ERROR * p / (_area(x, r) * _root_mean_square(x, r))
+    return (x - r) * scale
+
+
+def cross_entropy_loss(x: Array, r: Array) -> Array:
+    """−Σ (r log s + (1 − r) log(1 − s)) / (H·W), for labels `r` in 0..1 and s = sigmoid(x).
+
+    It takes the logits `x`, and not the probabilities `s`, whose logarithms would overflow.
+    """
+    area, xp = _area(x, r), _namespace(x)
+    return (x.clip(min=0) - r * x + xp.log1p(xp.exp(-abs(x)))).sum() / area
+
+
+def cross_entropy_loss_backward(x: Array, r: Array, p: Array | float = 1) -> Array:
+    """p (sigmoid(x) − r) / (H·W)"""
+    area = _area(x, r)
+    return ((1 + _namespace(x).tanh(x / 2)) / 2 - r) * (p / area)
+
+
+def _root_mean_square(x: Array, r: Array) -> Array:
+    area = _area(x, r)
+    return (((x - r) ** 2).sum(axis=(1, 2), keepdims=True) / area + _LEAST_SQUARED_ERROR) ** 0.5
+
+
+def _namespace(x: Array) -> Any:
+    """NumPy or PyTorch, whichever `x` belongs to."""
+    from array_api_compat import array_namespace  # slow to import
+
+    return array_namespace(x)
 
 
 def _area(x: Array, r: Array) -> int:
@@ -55,3 +100,5 @@ def _geometry(x: Shape, r: Shape) -> Geometry:
 
 L2_LOSS = Block("l2_loss", l2_loss, l2_loss_backward, _geometry)
 L1_LOSS = Block("l1_loss", l1_loss, l1_loss_backward, _geometry)
+RMS_LOSS = Block("rms_loss", rms_loss, rms_loss_backward, _geometry)
+CROSS_ENTROPY_LOSS = Block("cross_entropy_loss", cross_entropy_loss, cross_entropy_loss_backward, _geometry)
