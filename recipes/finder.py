@@ -9,6 +9,7 @@ model, copy it to src/legibly/finder.safetensors.
 """
 
 import argparse
+import csv
 import time
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
@@ -23,13 +24,13 @@ from scipy.special import expit
 from legibly.arrays import Array
 from legibly.blocks import Block
 from legibly.data.pages import find_fonts
-from legibly.network import Model, Network, Preprocessing, layers, load, thread_count, unet
+from legibly.network import Model, Network, Preprocessing, layers, load, save, thread_count, unet
 from legibly.restore.cells import CELL
 from legibly.restore.finder import HEIGHTS, TYPICAL_HEIGHT, normalised
 from legibly.training import Settings, Step, single_threaded_torch
 from recipes.scenes.compose import SIDE, Scene, scenes
 from recipes.scenes.originals import Material
-from recipes.shipped import LEAK, record
+from recipes.shipped import LEAK
 
 SHARD = 1000  # scenes in a file. The first file is for validation
 BATCH = 16
@@ -38,7 +39,7 @@ WARM_UP = 200  # steps
 CHECK_EVERY = 120  # seconds
 _WEIGHTS = np.array([1, 0.3, 1, 1.5], np.float32)  # of text, sheet, height and blur in the loss
 _HUBER = 0.15  # in a logarithm: larger errors count in proportion, not squared
-_AS_IT_IS = Preprocessing(value_range=(0, 1))
+_UNSCALED = Preprocessing(value_range=(0, 1))
 
 
 def architecture() -> Network:
@@ -126,7 +127,17 @@ def validate(model: Model, x: Array, label: Array) -> dict[str, float]:
     }
 
 
+def record(run: Path, model: Model, row: dict[str, float]) -> None:
+    save(model, run / "model.safetensors", half=True)
+    with (run / "history.csv").open("a", newline="") as file:
+        table = csv.DictWriter(file, list(row))
+        if not file.tell():
+            table.writeheader()
+        table.writerow({name: f"{value:.5g}" for name, value in row.items()})
+
+
 def train(options: argparse.Namespace) -> None:
+    """A loop of its own, since `legibly.train` scores images by PSNR, and these labels are weighted maps."""
     held_out, *shards = (Scene(**np.load(path)) for path in sorted(options.scenes.glob("*.npz")))
     validation = inputs(held_out), labels(held_out)
     options.run.mkdir(parents=True)
@@ -138,7 +149,7 @@ def train(options: argparse.Namespace) -> None:
         batch = random_batch(rng, shards)
         step(inputs(batch), labels(batch), options.rate * min(steps / WARM_UP, left))
         if (seconds := time.monotonic() - began) >= min(checked + CHECK_EVERY, 60 * options.minutes):
-            model, checked = Model(step.network(), _AS_IT_IS), seconds
+            model, checked = Model(step.network(), _UNSCALED), seconds
             record(
                 options.run, model, {"minutes": seconds / 60, "steps": steps} | validate(model, *validation)
             )

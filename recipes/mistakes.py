@@ -17,13 +17,13 @@ from legibly.data.damage import MARGIN, damage
 from legibly.data.pages import Font, layouts, random_angle, turned
 from legibly.data.pages.page import random_style
 from legibly.data.pages.sheet import FINENESS, Pen, Sheet
+from legibly.data.shipped_damage import KINDS
 from legibly.data.store import Store
 from legibly.network import GuidedModel, Model
 from legibly.restore import cells, checker
 from legibly.restore.estimates import Estimate, Patch, Solver
 from legibly.restore.finder import find_text
 from legibly.restore.progress import Progress
-from recipes.draws import KINDS
 
 SIDE = 224  # pixels
 LEVELS = 127 / checker.FEATURE_LIMIT  # of a stored feature, for each unit

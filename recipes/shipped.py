@@ -3,47 +3,48 @@
     recipes/pages.sh PDFS datasets/pages
     python -m recipes.shipped datasets/pages runs/shipped --minutes 80 [--from shipped] [--device cuda]
 
-The run's folder gets model.safetensors, in float16, and a line of history.csv, eight times.
-To ship it, copy it to src/legibly as shipped.safetensors or quick.safetensors.
+This is `legibly.train` on several datasets of pages, with the damage in `legibly.data.shipped_damage`. The
+same command goes on with a run that was stopped. After each epoch, the run's folder gets the last model in
+float16, as half.safetensors. To ship it, copy it to src/legibly as shipped.safetensors or quick.safetensors.
 """
 
 import argparse
-import csv
-import math
-import time
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import torch
 
+import legibly
 from legibly.cli.models import open_model
-from legibly.data import Blurs, Damage, open_dataset
+from legibly.data import Blurs, Damage, Dataset, open_dataset
 from legibly.data.damage import MARGIN, damage
+from legibly.data.sharp_pages import SharpPages
+from legibly.data.shipped_damage import DEVICES, KINDS, PHONE
 from legibly.data.store import read_store
-from legibly.network import GuidedModel, Model, Network, save, thread_count, unet
+from legibly.network import GuidedModel, Model, save, thread_count, unet
 from legibly.network.guided import GUIDES
-from legibly.pytorch.devices import find_device
 from legibly.pytorch.placement import on_device
 from legibly.restore.deconvolution import with_noise
 from legibly.restore.estimates import Patch, Solver
-from legibly.training import single_threaded_torch
-from legibly.training.guided import answers
+from legibly.training import Epoch
+from legibly.training.guided.answers import answers
 from legibly.training.scores import psnr
-from recipes.draws import DEVICES, PHONE, drawn
-from recipes.examples import FRESH, RIM, rounds
-from recipes.learner import CudaLearner, Learner
 
 SIZES = {"shipped": {"levels": ((64, 2, 2), (128, 2, 2), (128, 4, 0))}, "quick": {}}
 LEAK = 0.05  # without one, most units of the coarse levels died
-CHECKS = 8  # in a run
 
 
-def first_network(options: argparse.Namespace) -> Network:
+def first_model(options: argparse.Namespace) -> Model:
     if options.start:
-        return open_model(options.start).network.copy()
-    return unet(1 + GUIDES, outputs=2, leak=LEAK, **SIZES[options.size])
+        return open_model(options.start)
+    return GuidedModel(unet(1 + GUIDES, outputs=2, leak=LEAK, **SIZES[options.size]))
+
+
+def open_pages(folders: list[Path], crop: int) -> Dataset:
+    """Training crops come from all the folders, and validation crops from the first."""
+    pages = SharpPages([read_store(folder) for folder in folders], KINDS)
+    return replace(open_dataset(folders[0], crop), pages=pages)
 
 
 def validate(model: GuidedModel, dataset: Path) -> dict[str, float]:
@@ -71,54 +72,39 @@ def validate(model: GuidedModel, dataset: Path) -> dict[str, float]:
     return scores
 
 
-def record(run: Path, model: Model, row: dict[str, float]) -> None:
-    save(model, run / "model.safetensors", half=True)
-    with (run / "history.csv").open("a", newline="") as file:
-        table = csv.DictWriter(file, list(row))
-        if not file.tell():
-            table.writeheader()
-        table.writerow({name: f"{value:.5g}" for name, value in row.items()})
-
-
-def learning(
-    learner: Learner, examples: Iterator[tuple[torch.Tensor, torch.Tensor]], rate: float, minutes: float
-) -> Iterator[dict[str, float]]:
-    """Train while the rate falls to 0. Now and then, and at the end, pause to give the figures so far."""
-    learner.learn(*next(examples), rate)  # this compiles, so it runs alone and off the clock
-    began, seconds, checked, pixels = time.monotonic(), 0.0, 0.0, 0
-    x, label = next(examples)
-    with ThreadPoolExecutor(1) as thread:
-        while (left := 1 - seconds / (60 * minutes)) > 0:
-            under_way = thread.submit(learner.learn, x, label, rate * min(left / 0.9, 1))
-            pixels += x[..., 0].numel()
-            x, label = next(examples)
-            if not math.isfinite(loss := under_way.result()):
-                raise SystemExit("The loss is not finite. Go on from the last model with a lower --rate.")
-            seconds = time.monotonic() - began
-            if seconds >= min(checked + 60 * minutes / CHECKS, 60 * minutes):
-                checked = seconds
-                yield {"minutes": seconds / 60, "gigapixels": pixels / 1e9, "loss": loss}
-
-
 def train(options: argparse.Namespace) -> None:
-    device, datasets = find_device(options.device), sorted(options.datasets.iterdir())
-    if options.run.exists():
-        raise SystemExit(f"{options.run} exists. Give a new folder, and go on from the old one with --from.")
-    options.run.mkdir(parents=True)
-    torch.manual_seed(options.seed)
-    size, workers = options.crop + 2 * (RIM + MARGIN), max(thread_count() - 4, 1)
-    draws = drawn([read_store(path) for path in datasets], FRESH * options.batch, size, options.seed, workers)
-    kind = CudaLearner if device.type == "cuda" else Learner
-    learner = kind(first_network(options), device, options.batch)
-    for figures in learning(learner, rounds(draws, device), options.rate, options.minutes):
-        model = GuidedModel(learner.step.network())
-        record(options.run, model, figures | validate(on_device(model, options.device), datasets[0]))
+    folders, on_cuda = sorted(options.datasets.iterdir()), options.device.startswith("cuda")
+
+    def report(epoch: Epoch) -> None:
+        model = legibly.load(options.run / "last.safetensors")
+        save(model, options.run / "half.safetensors", half=True)
+        scores = validate(on_device(model, options.device), folders[0])
+        print(epoch, *(f"{name} {score:.2f}" for name, score in scores.items()), sep="; ", flush=True)
+
+    legibly.train(
+        first_model(options),
+        open_pages(folders, options.crop),
+        run=options.run,
+        device=options.device,
+        on_epoch=report,
+        minutes=options.minutes,
+        batch_size=options.batch,
+        epoch_size=options.batch,
+        repeats=options.epoch_steps or (5000 if on_cuda else 1000),
+        optimizer="muon",
+        learning_rate=options.rate,
+        schedule="linear",
+        rehearsal=0,
+        workers=max(thread_count() - 4, 0),
+        cuda_graph=on_cuda,
+        seed=options.seed,
+    )
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("datasets", type=Path, help="made by recipes/pages.sh")
-    parser.add_argument("run", type=Path, help="a new folder")
+    parser.add_argument("run", type=Path, help="the folder to train in")
     parser.add_argument("--minutes", type=float, required=True, help="the rate falls to 0 over this time")
     start = parser.add_mutually_exclusive_group()
     start.add_argument("--size", choices=SIZES, default="shipped", help="of a new network")
@@ -127,6 +113,6 @@ if __name__ == "__main__":
     parser.add_argument("--rate", type=float, default=1.3e-3)
     parser.add_argument("--batch", type=int, default=16, help="64 suits a GPU")
     parser.add_argument("--crop", type=int, default=128, help="a multiple of 8; 192 suits a GPU")
-    parser.add_argument("--seed", type=int, default=0, help="change it when going on, for new examples")
-    with single_threaded_torch():
-        train(parser.parse_args())
+    parser.add_argument("--epoch-steps", type=int, help="by default 1,000, or 5,000 on a GPU")
+    parser.add_argument("--seed", type=int, default=0, help="change it with --from, for new examples")
+    train(parser.parse_args())

@@ -24,7 +24,7 @@ def test_gradients_in_mixed_precision_are_near_the_kernels(every_block, device, 
     x, label = rng.random((3, 16, 16, 2), np.float32), 2 + rng.random((3, 16, 16, 1), np.float32)
     expected, gradients = Gradients(every_block.with_loss(loss))(x, label)
     objective = TwinObjective(every_block.with_loss(loss), find_device(device))
-    found = objective(torch.tensor(x, device=device), torch.tensor(label, device=device))
+    found, _ = objective(torch.tensor(x, device=device), torch.tensor(label, device=device))
     found.backward()
     assert found.item() == pytest.approx(expected, rel=0.01)
     assert len(list(objective.parameters())) == len(gradients)

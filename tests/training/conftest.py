@@ -6,7 +6,7 @@ from PIL import Image
 from scipy.ndimage import gaussian_filter
 
 import legibly
-from legibly.data import as_dataset
+from legibly.data import as_dataset, generate_page
 from legibly.data.pairs import from_pairs
 from legibly.network import chain
 
@@ -50,6 +50,35 @@ def weights(tmp_path):
         return np.concatenate([array.ravel() for array in arrays])
 
     return weights
+
+
+@pytest.fixture(scope="session")
+def text():
+    """Ten small pages of prose, 10×96×128 in 0..1."""
+    return np.stack([generate_page(seed, shape=(96, 128), text_height=14).pixels for seed in range(10)]) / 255
+
+
+@pytest.fixture(scope="session")
+def stains(text):
+    """For each page of `text`, the share of the light that blotches let through."""
+    blotches = gaussian_filter(np.random.default_rng(0).normal(size=text.shape), 10, axes=(1, 2)) > 0
+    return 1 - 0.65 * gaussian_filter(blotches.astype(float), 4, axes=(1, 2))
+
+
+@pytest.fixture
+def pairs(tmp_path):
+    """Writes two folders of images in 0..1, and returns the folder of their dataset."""
+
+    def pairs(damaged, sharp):
+        for name, images in {"damaged": damaged, "sharp": sharp}.items():
+            (tmp_path / name).mkdir()
+            for number, image in enumerate(images):
+                pixels = np.rint(255 * image.clip(0, 1)).astype(np.uint8)
+                Image.fromarray(pixels).save(tmp_path / name / f"{number}.png")
+        from_pairs(tmp_path / "damaged", tmp_path / "sharp", tmp_path / "dataset")
+        return tmp_path / "dataset"
+
+    return pairs
 
 
 @pytest.fixture(scope="session")

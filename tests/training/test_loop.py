@@ -11,7 +11,7 @@ from legibly.blocks import L1_LOSS, Block
 from legibly.data import open_dataset
 from legibly.errors import InputError, OutputError, TrainingError
 from legibly.network import Layer, Model, Network, Preprocessing, chain, layers, unet
-from legibly.training import Settings
+from legibly.training import Settings, Step
 from legibly.training.run import Run
 
 
@@ -61,6 +61,19 @@ def test_fine_tuning_scores_its_start_and_never_ends_below_it(train, weights, tm
     assert history[-1]["val_psnr"] > history[0]["val_psnr"]
 
 
+def test_a_slow_first_step_takes_nothing_from_the_schedule(train, monkeypatch):
+    clock, progress, run = SimpleNamespace(now=0), [], Step.run
+
+    def timed(*arguments):
+        clock.now += 3 if clock.now else 30
+        return run(*arguments)
+
+    monkeypatch.setattr("legibly.training.loop.time", SimpleNamespace(monotonic=lambda: clock.now))
+    monkeypatch.setattr(Step, "run", timed)
+    train(minutes=1, on_step=progress.append)
+    assert progress == pytest.approx(np.arange(11) / 10)
+
+
 def test_minutes_end_the_run_within_an_epoch_and_stretch_the_schedule(train, monkeypatch):
     clock, progress = SimpleNamespace(now=0), []
 
@@ -69,7 +82,7 @@ def test_minutes_end_the_run_within_an_epoch_and_stretch_the_schedule(train, mon
         progress.append(share)
 
     monkeypatch.setattr("legibly.training.loop.time", SimpleNamespace(monotonic=lambda: clock.now))
-    history = train(minutes=1, schedule="cosine", on_step=six_seconds_pass)
+    history = train(minutes=1, repeats=1, schedule="cosine", on_step=six_seconds_pass)
     assert progress == pytest.approx(np.arange(11) / 10)
     assert len(history) == 4 and history[-1]["steps"] == 11
     assert history[-1]["learning_rate"] == pytest.approx(Settings(schedule="cosine").rate(4, 10, 0.9))
@@ -155,7 +168,7 @@ def test_a_grey_model_learns_from_each_colour(train, tiny, noisy_colour):
 def test_unet_predicts_a_residual_with_a_falling_rate(train, tmp_path):
     (row,) = train(network="unet", epochs=1)
     assert legibly.load(tmp_path / "run").preprocessing == Preprocessing(predicts="residual")
-    assert row["learning_rate"] == pytest.approx(1e-3 * (3 / 200) * (1 / 4))
+    assert row["learning_rate"] == pytest.approx(1e-3 * (3 / 10) * (1 / 4))
 
 
 def test_an_enlarging_network_trains(train, rng):
@@ -165,7 +178,7 @@ def test_an_enlarging_network_trains(train, rng):
 
     network = Network([layers.conv("conv", (1, 1, 1, 4)), layers.depth_to_space("up")])
     data = legibly.data.as_dataset(fetch, size=200)
-    last = train(network=network, dataset=data, epochs=5, learning_rate=0.5)[-1]
+    last = train(network=network, dataset=data, epochs=7, learning_rate=0.5)[-1]
     assert last["val_psnr"] > last["input_psnr"] + 10
     with pytest.raises(InputError, match="can only predict the image"):
         train("residual", network, data, predicts="residual")
@@ -182,6 +195,11 @@ def test_an_enlarging_network_trains(train, rng):
         ({"network": Model(chain([(3, 3, 1, 1)])), "predicts": "noise"}, "keeps its value range"),
         ({"device": "cuda:99"}, "There is no device cuda:99"),
         ({"device": "gpu"}, "must be cpu, cuda"),
+        ({"task": "deblur"}, "is for the shipped model"),
+        ({"task": "upscale"}, "must be deblur or other"),
+        ({"rehearsal": 0.5}, "only for tuning the shipped model"),
+        ({"cuda_graph": True}, "the device cuda"),
+        ({"network": Model(chain([(3, 3, 1, 1)])), "loss": "cross_entropy"}, "value range 0 to 1"),
     ],
 )
 def test_what_cannot_be_trained_is_refused_and_saves_nothing(train, tmp_path, arguments, message):
@@ -203,13 +221,24 @@ def test_two_trainings_cannot_share_a_folder(train, tmp_path):
         train()
 
 
-def test_colour_to_grey_is_refused_for_a_grey_network(train):
+@pytest.mark.parametrize("shape", [(1, 1), (3, 1), (3, 3)], ids=["each colour", "one channel", "three"])
+def test_a_grey_target_suits_any_network_that_reads_colour(train, shape):
     def to_grey(numbers, rng):
-        colour = rng.random((len(numbers), 16, 16, 3))
-        return colour, colour.mean(axis=3)
+        grey = rng.random((len(numbers), 16, 16, 1))
+        return grey.repeat(3, axis=3) / 2, grey
 
-    with pytest.raises(InputError, match="need as many, not 1"):
-        train(dataset=to_grey)
+    data, network = legibly.data.as_dataset(to_grey, size=100), chain([(1, 1, *shape)])
+    (last,) = train(network=network, dataset=data, epochs=1, repeats=25, value_range=(-1, 3))
+    assert last["val_psnr"] > last["input_psnr"] + 15
+
+
+def test_each_step_reports_its_number_and_loss_across_a_resumed_run(train):
+    reports = []
+    for epochs in 1, 2:
+        history = train(epochs=epochs, on_loss=lambda *report: reports.append(report))
+    steps, losses = zip(*reports, strict=True)
+    assert steps == (1, 2, 3, 4, 5, 6)
+    assert np.mean(losses[3:]) == pytest.approx(history[1]["train_loss"])
 
 
 def test_arguments_of_other_types_are_taken_or_named(train, data, tmp_path):

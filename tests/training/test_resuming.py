@@ -54,6 +54,8 @@ def test_files_that_a_stop_left_behind_their_snapshot_catch_up(train, weights, t
         {"batch_size": 5},
         {"epoch_size": 20},
         {"loss": "l1"},
+        {"repeats": 2},
+        {"augment": "all"},
         {"schedule": "step"},
         {"rate_multipliers": {"conv1": 0}},
         {"decay_multipliers": {"conv1": 100}},
@@ -120,7 +122,7 @@ def test_a_damaged_snapshot_is_named_and_the_one_before_serves(train, weights, t
 
 def test_a_later_format_is_refused(train, monkeypatch):
     with monkeypatch.context() as later:
-        later.setattr("legibly.training.snapshots.FORMAT_VERSION", 2)
+        later.setattr("legibly.training.snapshots.FORMAT_VERSION", 99)
         train(epochs=1)
     with pytest.raises(InputError, match="later version"):
         train(epochs=2)

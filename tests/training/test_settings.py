@@ -4,6 +4,7 @@ import pytest
 
 from legibly.errors import InputError
 from legibly.training import Settings
+from legibly.training.schedules import warm_up
 from legibly.training.settings import changed
 
 
@@ -25,6 +26,9 @@ from legibly.training.settings import changed
         ({"optimizer": "lion"}, "one of sgd, nesterov"),
         ({"loss": abs}, "loss must be one of l2, l1"),
         ({"rate_multipliers": {"conv1": -1}}, "multiplier must be"),
+        ({"augment": True}, "augment must be one of none, flips, all"),
+        ({"rehearsal": 1}, "rehearsal must be 0 or more and below 1"),
+        ({"repeats": 0}, "repeats must be a whole number of 1"),
         ({"lr": 0.1}, "must be one of epochs.*not 'lr'"),
     ],
 )
@@ -39,11 +43,17 @@ def test_schedules_scale_each_epochs_rate():
     step, cosine = (Settings(learning_rate=2, schedule=name) for name in ("step", "cosine"))
     assert [step.rate(1, 0, progress) for progress in (0.4, 0.6, 0.8)] == pytest.approx([2, 0.2, 0.02])
     assert [cosine.rate(1, 500, progress) for progress in (0, 0.5, 1)] == pytest.approx([2, 1, 0])
+    linear = Settings(learning_rate=2, schedule="linear")
+    assert [linear.rate(1, 500, progress) for progress in (0.1, 0.55, 1)] == pytest.approx([2, 1, 0])
 
 
-def test_warming_up_counts_steps_however_much_of_the_time_they_took():
-    cosine = Settings(learning_rate=2, schedule="cosine")
-    assert [cosine.rate(1, steps, 0.5) for steps in (0, 99, 199)] == pytest.approx([0.005, 0.5, 1])
+@pytest.mark.parametrize(("length", "first_at_full_rate"), [(20, 9), (100, 30), (10_000, 199)])
+def test_warming_up_ends_well_within_a_short_run(length, first_at_full_rate):
+    assert [warm_up(step, step / length) for step in range(length)].index(1) == first_at_full_rate
+
+
+def test_the_shortest_run_still_warms_up():
+    assert warm_up(1, 0.5) == pytest.approx(0.2)
 
 
 def test_one_limit_of_length_lifts_the_other():

@@ -27,9 +27,16 @@ def train(
     run: Annotated[
         Path | None, typer.Option(help="The folder to train in, or to go on in. Default: runs/NETWORK.")
     ] = None,
+    task: Annotated[
+        str | None,
+        typer.Option(
+            help="With --from shipped: deblur, or other for whole images. By default the pairs decide."
+        ),
+    ] = None,
     epochs: Annotated[int | None, _setting("How many in all, with any that are done.")] = None,
     minutes: Annotated[float | None, _setting("Fit the schedule to this much time in all.")] = None,
     epoch_size: Annotated[int | None, _setting("Crops in an epoch.")] = None,
+    repeats: Annotated[int | None, _setting("Passes over those crops in an epoch.")] = None,
     batch_size: Annotated[int | None, _setting("Crops in a step, over all processes.")] = None,
     sub_batches: Annotated[int | None, _setting("Take a batch in parts, to save memory.")] = None,
     optimizer: Annotated[
@@ -38,7 +45,7 @@ def train(
     learning_rate: Annotated[
         list[float] | None, _setting("Repeat it to give each epoch its own; the last one stays.")
     ] = None,
-    schedule: Annotated[str | None, _setting("constant, cosine or step.")] = None,
+    schedule: Annotated[str | None, _setting("constant, cosine, linear or step.")] = None,
     momentum: Annotated[float | None, _setting("For Adam, its first beta.")] = None,
     weight_decay: Annotated[float | None, _setting("Biases have none.")] = None,
     rate_multiplier: Annotated[
@@ -47,7 +54,15 @@ def train(
     decay_multiplier: Annotated[
         list[str] | None, _setting("The same for decay.", metavar="NAME=FACTOR")
     ] = None,
-    loss: Annotated[str | None, _setting("l2 or l1.")] = None,
+    loss: Annotated[str | None, _setting("l2, l1, rms, or cross_entropy for masks.")] = None,
+    augment: Annotated[str | None, _setting("none, flips, or all, which adds quarter turns.")] = None,
+    rehearsal: Annotated[
+        float | None, _setting("With --from shipped: the share of crops with its own damage.")
+    ] = None,
+    workers: Annotated[
+        int | None, _setting("With --from shipped: processes that draw crops for a GPU.")
+    ] = None,
+    cuda_graph: Annotated[bool | None, _setting("Compile the step, for one GPU and muon.")] = None,
     seed: Annotated[int | None, _setting("For the first weights, the order and the damage.")] = None,
     diagnostics: Annotated[bool | None, _setting("Plot each weight's change and power.")] = None,
     value_range: ValueRange = None,
@@ -62,6 +77,7 @@ def train(
         "epochs": epochs,
         "minutes": minutes,
         "epoch_size": epoch_size,
+        "repeats": repeats,
         "batch_size": batch_size,
         "sub_batches": sub_batches,
         "optimizer": optimizer,
@@ -72,7 +88,12 @@ def train(
         "rate_multipliers": rate_multiplier and dict(map(_multiplier, rate_multiplier)),
         "decay_multipliers": decay_multiplier and dict(map(_multiplier, decay_multiplier)),
         "loss": loss,
+        "augment": augment,
+        "rehearsal": rehearsal,
+        "workers": workers,
+        "cuda_graph": cuda_graph,
         "seed": seed,
+        "task": task,
         "diagnostics": diagnostics,
         "value_range": value_range,
         "predicts": predicts and predicts.value,

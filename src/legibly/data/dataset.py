@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 if TYPE_CHECKING:
     import torch
 
+    from legibly.data.sharp_pages import SharpPages
+
 Indices: TypeAlias = "Sequence[int] | NDArray[np.integer] | torch.Tensor"
 Device: TypeAlias = "str | torch.device"
 Batch: TypeAlias = "tuple[torch.Tensor, torch.Tensor]"
@@ -40,3 +42,5 @@ class Dataset:
     """Identifies the contents, so that a resumed run can tell that its data has changed."""
     examples: Callable[[], list[Example]]
     """A few whole (damaged, sharp) validation pairs, each H×W×C in 0..1."""
+    pages: "SharpPages | None" = None
+    """The pages behind `train`, if they are damaged as they are drawn. Each crop's kernel is then known."""

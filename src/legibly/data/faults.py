@@ -1,4 +1,4 @@
-"""How often a camera commits each fault, and random parameters for one crop."""
+"""How often each fault of a camera occurs, and random parameters for one crop."""
 
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple

@@ -66,7 +66,8 @@ def from_pairs(damaged: Path, sharp: Path, folder: Path, align: bool = True, tra
                 before, after = _trimmed(before, after, scale)
             elif align:
                 before, after = _registered(before, after, inputs[name])
-            corners = list(product(*(range(0, side, cropping.size) for side in before.shape[:2])))
+            tops, lefts = (range(0, side, cropping.size) for side in before.shape[:2])
+            corners = list(product(tops, lefts))
             yield Entry(documents[name], held_out[documents[name]], corners, after, before)
 
     return write_dataset(folder, "pairs", cropping, entries())

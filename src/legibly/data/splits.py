@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from legibly.data.damage import MARGIN, damage
 from legibly.data.dataset import Batch, Dataset, Device, Example, Indices
 from legibly.data.faults import DEFAULT_DAMAGE, Damage
+from legibly.data.sharp_pages import SharpPages
 from legibly.data.store import Store, read_store
 from legibly.errors import InputError
 
@@ -108,4 +109,5 @@ def open_dataset(path: str | PathLike[str], crop: int | None = None, damage: Dam
     )
     contents = f"({store.digest!r}, {train.crop!r}, {damage.describe() if store.damaged is None else None})"
     digest = hashlib.sha256(contents.encode()).hexdigest()
-    return Dataset(train, validation, store.recipe, digest, validation.examples)
+    pages = SharpPages([store], [(damage, 1)]) if store.damaged is None else None
+    return Dataset(train, validation, store.recipe, digest, validation.examples, pages)

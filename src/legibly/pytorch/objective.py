@@ -14,7 +14,7 @@ from legibly.pytorch.functional import Twin
 
 
 class Objective(torch.nn.Module):
-    """`objective(x, label)`, both N×H×W×C, is the loss summed over the batch.
+    """`objective(x, label)`, both N×H×W×C, gives the loss summed over the batch, and the output.
 
     `weights` has the parameters, named and laid out as in the network. On the CPU they are the
     network's own arrays.
@@ -46,8 +46,9 @@ class KernelObjective(Objective):
         super().__init__(network, device)
         self._gradients = Gradients(network)
 
-    def forward(self, x: Tensor, label: Tensor) -> Tensor:
-        return _WholeNetwork.apply(self._gradients, x.numpy(), label.numpy(), *self.weights.values())
+    def forward(self, x: Tensor, label: Tensor) -> tuple[Tensor, Tensor]:
+        loss = _WholeNetwork.apply(self._gradients, x.numpy(), label.numpy(), *self.weights.values())
+        return loss, torch.from_numpy(self._gradients.output)
 
 
 class TwinObjective(Objective):
@@ -59,8 +60,9 @@ class TwinObjective(Objective):
         self.compile_network = twin.compile  # the loss stays out, since it may be any Python
         self._run = lambda x: run_twin(twin, self.weights, x)  # as an attribute, it would add its parameters
 
-    def forward(self, x: Tensor, label: Tensor) -> Tensor:
-        return apply_block(self._loss.block, self._loss.options, self._run(x), label)
+    def forward(self, x: Tensor, label: Tensor) -> tuple[Tensor, Tensor]:
+        output = self._run(x)
+        return apply_block(self._loss.block, self._loss.options, output, label), output.detach()
 
 
 class _WholeNetwork(torch.autograd.Function):

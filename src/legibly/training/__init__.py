@@ -4,8 +4,8 @@ from legibly.errors import needs_extra
 
 with needs_extra("train"):
     from legibly.training.history import Epoch
-    from legibly.training.settings import Settings, default_settings
+    from legibly.training.settings import Settings
     from legibly.training.start import train
     from legibly.training.step import Step, single_threaded_torch
 
-__all__ = ["Epoch", "Settings", "Step", "default_settings", "single_threaded_torch", "train"]
+__all__ = ["Epoch", "Settings", "Step", "single_threaded_torch", "train"]

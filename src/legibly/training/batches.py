@@ -1,50 +1,66 @@
-"""The batches of an epoch. They follow from the seed and the epoch alone, so a resumed run meets the same."""
+"""The batches of an epoch. They depend only on the seed and the epoch, so a resumed run gets the same."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from legibly.arrays import Array
 from legibly.data.dataset import Batch, Dataset, Device, Indices, Split
-from legibly.kernels.pool import in_parallel, thread_count
+from legibly.kernels.pool import parallel_map, thread_count
+from legibly.network import Model
+from legibly.training.augmentation import augmented
+from legibly.training.inputs import training_pair
 from legibly.training.settings import Settings
 from legibly.training.world import World
 
-MEMORY = 1 << 29  # bytes that a split which never changes may take, to be read only once
+CACHE_BYTES = 1 << 29  # a split that never changes is read only once if it is no larger
 READ_AT_ONCE = 64
+
+
+class TrainingBatch(NamedTuple):
+    """What the network reads and what it should write, both N×H×W×C."""
+
+    x: Tensor
+    label: Tensor
+    weight: float  # makes the mean of the processes' gradients that of the whole batch
 
 
 class Batches:
     """This process's share of the training and validation batches."""
 
-    def __init__(self, dataset: Dataset, settings: Settings, world: World) -> None:
-        self._settings, self._world = settings, world
-        fixed = dataset.recipe == "practical"
-        self._train = _in_memory(dataset.train, world.device) if fixed else dataset.train
-        self._validation = _in_memory(dataset.validation, world.device)
+    def __init__(self, model: Model, dataset: Dataset, settings: Settings, world: World) -> None:
+        self._model, self._settings, self._world = model, settings, world
+        train = _cached(dataset.train, world.device) if dataset.recipe == "practical" else dataset.train
+        self._train = augmented(train, settings.augment)
+        self._validation = _cached(dataset.validation, world.device)
         # Damaging pages is real work. A user's own code may not be safe to call from several threads.
         self._at_once = thread_count() if dataset.recipe == "camera" and world.device.type == "cpu" else 1
-        self._epoch_size = min(settings.epoch_size or len(self._train), len(self._train))
-        self.steps = -(-self._epoch_size // settings.batch_size)
+        self.steps = settings.steps(len(self._train))
 
-    def training(self, epoch: int) -> Iterator[tuple[Batch, float]]:
-        """Each batch's share, with the weight that makes the mean over the processes that of the whole."""
+    def training(self, epoch: int) -> Generator[TrainingBatch]:
+        """The `steps` batches of an epoch."""
         rng = np.random.default_rng([self._settings.seed, epoch])
-        order, seed = rng.permutation(len(self._train))[: self._epoch_size], int(rng.integers(1 << 62))
-        size, world = self._settings.batch_size, self._world
+        size, count = self._settings.batch_size, self._settings.crops(len(self._train))
+        plan: list[tuple[Array, int]] = []
+        for _ in range(self._settings.repeats):
+            order, seed = rng.permutation(len(self._train))[:count], int(rng.integers(1 << 62))
+            plan += [(order[start : start + size], seed) for start in range(0, count, size)]
+        for first in range(0, len(plan), self._at_once):
+            yield from parallel_map(lambda entry: self._share(*entry), plan[first : first + self._at_once])
 
-        def fetch(step: int) -> tuple[Batch, float]:
-            whole = order[step * size : (step + 1) * size]
-            share = whole[world.rank :: world.size]
-            # A process that is left without a crop must still take part, so it gets one of no weight.
-            batch = self._train.batch(share if len(share) else whole[:1], seed, world.device)
-            return batch, world.size * len(share) / len(whole)
+    def note_output(self, output: Tensor) -> None:
+        """Take the network's output for the latest batch. Only a guided model's batches depend on it."""
 
-        for first in range(0, self.steps, self._at_once):
-            count = min(self._at_once, self.steps - first)
-            yield from in_parallel(lambda offset: fetch(first + offset), count)  # noqa: B023
+    def _share(self, indices: Array, seed: int) -> TrainingBatch:
+        world = self._world
+        share = indices[world.rank :: world.size]
+        # A process that is left without a crop must still take part, so it gets one of no weight.
+        batch = self._train.batch(share if len(share) else indices[:1], seed, world.device)
+        return TrainingBatch(*training_pair(self._model, *batch), world.size * len(share) / len(indices))
 
     def validation(self) -> Iterator[Batch]:
         for indices in in_parts(len(self._validation))[self._world.rank :: self._world.size]:
@@ -56,7 +72,7 @@ def in_parts(count: int) -> list[range]:
 
 
 @dataclass(frozen=True)
-class _KeptSplit:
+class _CachedSplit:
     damaged: Tensor
     sharp: Tensor
 
@@ -68,9 +84,9 @@ class _KeptSplit:
         return self.damaged.index_select(0, rows), self.sharp.index_select(0, rows)
 
 
-def _in_memory(split: Split, device: Device) -> Split:
+def _cached(split: Split, device: Device) -> Split:
     first = split.batch([0], 0, device)
-    if len(split) * sum(half.nbytes for half in first) > MEMORY:
+    if len(split) * sum(half.nbytes for half in first) > CACHE_BYTES:
         return split
     damaged, sharp = (half.new_empty(len(split), *half.shape[1:]) for half in first)
     for indices in in_parts(len(split)):
@@ -78,4 +94,4 @@ def _in_memory(split: Split, device: Device) -> Split:
         if [half.shape[1:] for half in batch] != [half.shape[1:] for half in first]:
             return split  # a user's batches may differ in size
         damaged[indices.start : indices.stop], sharp[indices.start : indices.stop] = batch
-    return _KeptSplit(damaged, sharp)
+    return _CachedSplit(damaged, sharp)

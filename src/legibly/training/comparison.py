@@ -134,4 +134,6 @@ def _unsharp_mask(damaged: Tensor, sharp: Tensor) -> Tensor:
 def _ssim(image: Tensor, sharp: Tensor) -> float:
     """With the settings of Wang et al. 2004."""
     settings = {"gaussian_weights": True, "sigma": 1.5, "use_sample_covariance": False}
-    return structural_similarity(image.numpy(), sharp.numpy(), data_range=1, channel_axis=2, **settings)
+    return structural_similarity(
+        image.numpy(), sharp.expand_as(image).numpy(), data_range=1, channel_axis=2, **settings
+    )

@@ -16,7 +16,7 @@ ORDINARY = 1e6  # tensors of a healthy run stay far below this
 
 @contextmanager
 def stopping_at_nan() -> Iterator[None]:
-    """Run layer by layer, a convolution refuses NaN as its caller's mistake. In training it is divergence."""
+    """Suppress the error that a block raises for NaN in its input: in training, that means divergence."""
     with suppress(NotFiniteError), np.errstate(all="ignore"):
         yield
 

@@ -4,11 +4,10 @@ import torch
 from torch import Tensor
 
 from legibly.arrays import describe_shape
-from legibly.blocks import Block
 from legibly.errors import InputError
 from legibly.network import GuidedModel, Model
-from legibly.network.geometry import geometries, output_size, padded_size, total_stride
-from legibly.training import guided
+from legibly.network.geometry import geometries, output_size, padded_size, total_stride, trial_shape
+from legibly.training.guided.answers import answers
 
 
 def model_input(model: Model, damaged: Tensor) -> Tensor:
@@ -23,33 +22,38 @@ def model_input(model: Model, damaged: Tensor) -> Tensor:
 
 
 def training_pair(model: Model, damaged: Tensor, sharp: Tensor) -> tuple[Tensor, Tensor]:
-    """What the model's network is to read, and what it is to write."""
-    x, preprocessing = model_input(model, damaged), model.preprocessing
-    target, encoded = target_for(x, sharp), preprocessing.encode(x)
-    if isinstance(model, GuidedModel):
-        encoded = torch.cat([encoded, guided.training_guides(x, target)], dim=3)
-    return encoded, preprocessing.label(x, target)
+    """What an ordinary model's network is to read, and what it is to write."""
+    x = model_input(model, damaged)
+    target = target_for(x, with_model_channels(model, damaged, sharp))
+    return model.preprocessing.encode(x), model.preprocessing.label(x, target)
 
 
-def training_loss(model: Model, loss: Block) -> Block:
-    """`loss`, for all that the model's network writes."""
-    return guided.with_doubt(loss) if isinstance(model, GuidedModel) else loss
+def with_model_channels(model: Model, damaged: Tensor, sharp: Tensor) -> Tensor:
+    """`sharp`, repeated in each colour if it is grey and the model gives colour for `damaged`."""
+    channels = damaged.shape[3]
+    if sharp.shape[3] == 1 < channels and (model.channels == 1 or output_channels(model) == channels):
+        return sharp.expand(-1, -1, -1, channels)
+    return sharp
+
+
+def output_channels(model: Model) -> int:
+    return geometries(model.network, trial_shape(model.network))[model.network.output].shape[3]
 
 
 def results_for(model: Model, x: Tensor) -> Tensor:
     """The results for a `model_input`."""
     images = x.numpy(force=True)
-    results = guided.answers(model, images) if isinstance(model, GuidedModel) else model(images)
+    results = answers(model, images) if isinstance(model, GuidedModel) else model(images)
     return torch.from_numpy(results).to(x.device)
 
 
 def require_fit(model: Model, damaged: Tensor, sharp: Tensor, training: bool = False) -> None:
     """The model can make these sharp images from these damaged ones. Training does not pad to the stride."""
-    x = model_input(model, damaged)
+    x, sharp = model_input(model, damaged), with_model_channels(model, damaged, sharp)
     if len(x) != len(target_for(x, sharp)):
         raise InputError(
             f"A grey model takes each of the damaged images' {damaged.shape[3]} channels by itself, "
-            f"so the sharp ones need as many, not {sharp.shape[3]}."
+            f"so the sharp ones need one or as many, not {sharp.shape[3]}."
         )
     stride, size, wanted = total_stride(model.network), x.shape[1:3], target_for(x, sharp).shape[1:]
     padded = padded_size(size, stride)

@@ -1,4 +1,4 @@
-"""What may change when a run goes on. Each change is applied or refused, never passed over."""
+"""What may change when a run is resumed. Each change is applied or refused, never ignored."""
 
 import logging
 from dataclasses import replace
@@ -16,7 +16,7 @@ from legibly.training.snapshots import Snapshot
 log = logging.getLogger(__name__)
 
 FIXED = {
-    "optimizer": "one cannot use what another remembers",
+    "optimizer": "one cannot use the state of another",
     "seed": "that chose its first weights",
 }
 
@@ -40,7 +40,9 @@ def resumed(
 
     earlier = snapshot.model
     if origin not in (None, snapshot.origin):
-        raise refuse("another model to start from")
+        raise InputError(
+            f"{run} began with another model to start from. Leave out --from, or choose another --run."
+        )
     if _structure(network) != _structure(earlier.network):
         raise refuse("another network")
     if replace(earlier.preprocessing, **preprocessing) != earlier.preprocessing:
@@ -48,8 +50,8 @@ def resumed(
     if dataset.digest != snapshot.dataset:
         raise refuse("other data, since the scores of its epochs could not be compared")
 
-    before, after = snapshot.settings, settings.as_plain_data()
-    changes = [name for name in after if not np.array_equal(before.get(name), after[name])]  # type: ignore[arg-type]
+    before, after = Settings().as_plain_data() | snapshot.settings, settings.as_plain_data()
+    changes = [name for name in after if not np.array_equal(before[name], after[name])]
     for name in FIXED.keys() & changes:
         raise refuse(f"another {name} than {before[name]}, since {FIXED[name]}")
     if announce:

@@ -25,7 +25,7 @@ class Run:
         self.best, self.last = folder / "model.safetensors", folder / "last.safetensors"
         self.table, self.plot = folder / "history.csv", folder / "history.png"
         self.diagnostics, self.examples = folder / "diagnostics.png", folder / "examples.png"
-        self.generated = folder / "dataset"
+        self.generated, self.rehearsed = folder / "dataset", folder / "rehearsal"
         self._plot = HistoryPlot()
 
     @contextmanager
@@ -63,7 +63,7 @@ class Run:
         self.publish(snapshot)
 
     def publish(self, snapshot: Snapshot) -> None:
-        """Bring the other files up to the latest snapshot. Resuming repeats it, lest it was cut short."""
+        """Bring the other files up to the latest snapshot. Resuming repeats it, in case it was cut short."""
         history = snapshot.history
         if best_epoch(history) is history[-1]:
             save(snapshot.model, self.best)

@@ -3,9 +3,16 @@
 import math
 from collections.abc import Callable
 
-# Adam's first steps move every weight by the full rate, which wrecks a deep network. That depends on
-# their number and not on the run's length: with 15 in place of 200, a short run of `unet` lost 4.6 dB.
-WARM_UP = 200
+# Adam's first steps move every weight by the full rate, which wrecks a deep network, so the rate starts low.
+WARM_UP_STEPS = 200
+WARM_UP_SHARE = 0.3  # of a run that is too short for that many
+LEAST_WARM_UP_STEPS = 10
+
+
+def warm_up(steps: int, progress: float) -> float:
+    """From nearly 0 up to 1."""
+    rise = max((steps + 1) / WARM_UP_STEPS, progress / WARM_UP_SHARE)
+    return min(rise, (steps + 1) / LEAST_WARM_UP_STEPS, 1)
 
 
 def constant(steps: int, progress: float) -> float:
@@ -14,7 +21,12 @@ def constant(steps: int, progress: float) -> float:
 
 def cosine(steps: int, progress: float) -> float:
     """Up over the first steps, and along half a cosine down to nothing."""
-    return min((steps + 1) / WARM_UP, 1) * (1 + math.cos(math.pi * min(progress, 1))) / 2
+    return warm_up(steps, progress) * (1 + math.cos(math.pi * min(progress, 1))) / 2
+
+
+def linear(steps: int, progress: float) -> float:
+    """Up over the first steps, and after the first tenth of the run straight down to nothing."""
+    return warm_up(steps, progress) * min(max(1 - progress, 0) / 0.9, 1)
 
 
 def step(steps: int, progress: float) -> float:
@@ -22,4 +34,6 @@ def step(steps: int, progress: float) -> float:
     return 0.1 ** ((progress >= 0.5) + (progress >= 0.75))
 
 
-SCHEDULES: dict[str, Callable[[int, float], float]] = {"constant": constant, "cosine": cosine, "step": step}
+SCHEDULES: dict[str, Callable[[int, float], float]] = {
+    schedule.__name__: schedule for schedule in (constant, cosine, linear, step)
+}

@@ -2,36 +2,68 @@
 
 import math
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, fields
 from numbers import Integral, Real
 from typing import Any
 
-from legibly.blocks import L1_LOSS, L2_LOSS, Block
+from legibly.blocks import CROSS_ENTROPY_LOSS, L1_LOSS, L2_LOSS, RMS_LOSS, Block
 from legibly.errors import InputError
+from legibly.training.augmentation import AUGMENTATIONS
 from legibly.training.optimizers import OPTIMIZERS
 from legibly.training.schedules import SCHEDULES
 
-LOSSES = {"l2": L2_LOSS, "l1": L1_LOSS}
+LOSSES = {"l2": L2_LOSS, "l1": L1_LOSS, "rms": RMS_LOSS, "cross_entropy": CROSS_ENTROPY_LOSS}
 
 
 @dataclass(frozen=True)
 class Settings:
-    """The defaults are the practical's. A rate, momentum or decay of `None` is the optimiser's usual one."""
+    """How to train. These defaults are the practical's: `train` adapts them to the network and the data.
+
+    Attributes:
+        epochs: How many in all.
+        minutes: A time budget. Training ends at whichever limit comes first.
+        epoch_size: The crops in an epoch, if not all.
+        repeats: How many times an epoch goes through its crops.
+        batch_size: The crops in a step.
+        sub_batches: The parts to take a batch in, to save memory.
+        optimizer: sgd, nesterov, adam, adamw, muon, adagrad, adadelta or rmsprop.
+        learning_rate: One rate, or one for each epoch, of which the last stays. None is the optimiser's own.
+        schedule: constant, cosine, linear or step.
+        momentum: None is the optimiser's own.
+        weight_decay: None is the optimiser's own.
+        rate_multipliers: Factors by the name of a layer or a weight. They replace the layers' own.
+        decay_multipliers: Likewise, but biases decay only if they are named.
+        loss: l2, l1, rms, cross_entropy, or a `Block`.
+        augment: none, flips, or all, which adds quarter turns of square crops.
+        rehearsal: For a model that deblurs pages: the share of crops that have the shipped model's damage.
+        workers: For such a model: the processes that draw its crops, beside the one that trains.
+        cuda_graph: Compile the step and replay it as a CUDA graph. It needs one GPU and muon.
+        seed: For a built-in network's first weights, the order of the crops and their damage.
+        diagnostics: Plot each weight's change and power.
+
+    Example:
+        >>> Settings(optimizer="adam").rates
+        (0.001,)
+    """
 
     epochs: int | None = 20
-    minutes: float | None = None  # training ends at whichever limit comes first
-    epoch_size: int | None = None  # crops in an epoch, if not all
+    minutes: float | None = None
+    epoch_size: int | None = None
+    repeats: int = 1
     batch_size: int = 16
-    sub_batches: int = 1  # parts to take a batch in, to save memory
+    sub_batches: int = 1
     optimizer: str = "sgd"
-    learning_rate: float | tuple[float, ...] | None = None  # or one for each epoch, of which the last stays
+    learning_rate: float | tuple[float, ...] | None = None
     schedule: str = "constant"
     momentum: float | None = None
     weight_decay: float | None = None
-    # By the name of a layer or a weight. They replace the layers' own, but biases decay only if named.
     rate_multipliers: Mapping[str, float] = field(default_factory=dict)
     decay_multipliers: Mapping[str, float] = field(default_factory=dict)
     loss: str | Block = "l2"
+    augment: str = "none"
+    rehearsal: float = 0
+    workers: int = 0
+    cuda_graph: bool = False
     seed: int = 0
     diagnostics: bool = False
 
@@ -43,16 +75,18 @@ class Settings:
                 raise InputError(f"{name} must be a dict, such as {{'conv1': 0.1}}, not {value!r}.")
         _require_choice("optimizer", self.optimizer, OPTIMIZERS)
         _require_choice("schedule", self.schedule, SCHEDULES)
+        _require_choice("augment", self.augment, AUGMENTATIONS)
         if not isinstance(self.loss, Block):
             _require_choice("loss", self.loss, LOSSES)
-        for name in "epochs", "epoch_size", "batch_size", "sub_batches", "seed":
-            value, least = getattr(self, name), int(name != "seed")
+        for name in "epochs", "epoch_size", "repeats", "batch_size", "sub_batches", "workers", "seed":
+            value, least = getattr(self, name), int(name not in ("workers", "seed"))
             optional = value is None and name.startswith("epoch")
             if not (optional or (isinstance(value, Integral) and int(value) >= least)):
                 raise InputError(f"{name} must be a whole number of {least} or more, not {value!r}.")
         for name, value, limit in [
             ("minutes", self.minutes or 0, math.inf),
             ("momentum", self.momentum or 0, 1),
+            ("rehearsal", self.rehearsal, 1),
             ("weight_decay", self.weight_decay or 0, math.inf),
             *(("learning_rate", rate, math.inf) for rate in self.rates or [None]),
             *(("A multiplier", factor, math.inf) for factor in self.rate_multipliers.values()),
@@ -74,6 +108,14 @@ class Settings:
     def loss_block(self) -> Block:
         return self.loss if isinstance(self.loss, Block) else LOSSES[self.loss]
 
+    def crops(self, available: int) -> int:
+        """How many of the `available` training crops an epoch takes."""
+        return min(self.epoch_size or available, available)
+
+    def steps(self, available: int) -> int:
+        """How many steps an epoch takes."""
+        return self.repeats * -(-self.crops(available) // self.batch_size)
+
     def rate(self, epoch: int, steps: int, progress: float) -> float:
         """The learning rate in an epoch, counted from 1, after `steps` that are `progress` of the run."""
         return self.rates[min(epoch, len(self.rates)) - 1] * SCHEDULES[self.schedule](steps, progress)
@@ -87,12 +129,6 @@ class Settings:
             "rate_multipliers": dict(self.rate_multipliers),
             "decay_multipliers": dict(self.decay_multipliers),
         }
-
-
-def default_settings(network: str) -> Settings:
-    """The practical's settings, except for `unet` and for fine-tuning (`tuned`), where SGD is too slow."""
-    adam = Settings(optimizer="adam", schedule="cosine")
-    return {"unet": adam, "tuned": replace(adam, learning_rate=5e-4)}.get(network, Settings())
 
 
 def changed(earlier: Mapping[str, Any], changes: Mapping[str, Any]) -> Settings:

@@ -15,14 +15,14 @@ from legibly.network import Model, load
 from legibly.network.formats import model_file
 from legibly.training.history import Epoch
 
-FORMAT_VERSION = 1
-_MEMORY = "optimizer/"
+FORMAT_VERSION = 2  # version 1 lacks some settings, which then have the defaults of `Settings`
+_OPTIMIZER_PREFIX = "optimizer/"
 
 
 @dataclass(frozen=True)
 class Snapshot:
     model: Model
-    memory: dict[str, Tensor]  # the optimiser's
+    optimizer_state: dict[str, Tensor]
     settings: dict[str, Any]
     history: list[Epoch]
     dataset: str  # its digest
@@ -39,8 +39,11 @@ def write_snapshot(snapshot: Snapshot, path: Path) -> None:
         "origin": snapshot.origin,
     }
     notes = {"run": json.dumps(run, default=lambda number: number.item())}
-    memory = {_MEMORY + name: value.contiguous().numpy(force=True) for name, value in snapshot.memory.items()}
-    model_file.write(model, path, model.network.weights | memory, notes)
+    optimizer_state = {
+        _OPTIMIZER_PREFIX + name: value.contiguous().numpy(force=True)
+        for name, value in snapshot.optimizer_state.items()
+    }
+    model_file.write(model, path, model.network.weights | optimizer_state, notes)
 
 
 def read_snapshot(path: Path, blocks: Mapping[str, Block]) -> Snapshot:
@@ -49,10 +52,12 @@ def read_snapshot(path: Path, blocks: Mapping[str, Block]) -> Snapshot:
             run = json.loads(file.metadata()["run"])
             if run.pop("format_version") > FORMAT_VERSION:
                 raise InputError(f"A later version of Legibly wrote {path}: upgrade to go on with it.")
-            names = [name for name in file.keys() if name.startswith(_MEMORY)]  # noqa: SIM118
-            memory = {name.removeprefix(_MEMORY): file.get_tensor(name).clone() for name in names}
+            names = [name for name in file.keys() if name.startswith(_OPTIMIZER_PREFIX)]  # noqa: SIM118
+            optimizer_state = {
+                name.removeprefix(_OPTIMIZER_PREFIX): file.get_tensor(name).clone() for name in names
+            }
         history = [Epoch(**epoch) for epoch in run.pop("history")]
-        return Snapshot(load(path, blocks=blocks), memory, history=history, **run)
+        return Snapshot(load(path, blocks=blocks), optimizer_state, history=history, **run)
     except InputError:
         raise
     except (SafetensorError, OSError, ValueError, TypeError, LookupError):

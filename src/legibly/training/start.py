@@ -3,30 +3,39 @@
 import logging
 from collections.abc import Callable
 from contextlib import nullcontext
-from dataclasses import replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 from legibly.blocks import Block
-from legibly.data import Dataset, as_dataset
+from legibly.data import Dataset, as_dataset, shipped_damage
+from legibly.data.build import from_pages
+from legibly.data.sharp_pages import SharpPages
+from legibly.data.store import read_store
 from legibly.errors import InputError, TrainingError
-from legibly.network import ARCHITECTURES, Layer, Model, Network, Preprocessing, load
+from legibly.network import ARCHITECTURES, GuidedModel, Layer, Model, Network, load
 from legibly.network.model import Prediction
+from legibly.training.adapting import first_model, without_guides
+from legibly.training.batches import Batches
+from legibly.training.defaults import first_settings, follows_practical
+from legibly.training.guided.batches import GuidedBatches
 from legibly.training.history import Epoch
-from legibly.training.loop import Loop
+from legibly.training.inputs import output_channels, require_fit
+from legibly.training.loop import Callbacks, Loop
 from legibly.training.resuming import resumed
 from legibly.training.run import Run
-from legibly.training.settings import changed, default_settings
+from legibly.training.settings import Settings, changed
 from legibly.training.snapshots import Snapshot
 from legibly.training.step import single_threaded_torch
+from legibly.training.task import TaskSample
 from legibly.training.world import World, joined_world
 
 log = logging.getLogger(__name__)
 
 DEFAULT_NETWORK = "small"
-CAMERA_EPOCH = 4096  # crops; their damage is fresh each time, so a pass over all of them means little
+REHEARSED_PAGES = 40
+REHEARSED_SEED = 1 << 20  # far from those that users choose, so that no page is in their validation set
 
 
 def train(
@@ -34,61 +43,132 @@ def train(
     dataset: Any = None,
     *,
     run: str | PathLike[str],
+    task: Literal["deblur", "other"] | None = None,
     predicts: Prediction | None = None,
     value_range: tuple[float, float] | None = None,
     device: str = "cpu",
     on_step: Callable[[float], object] = lambda progress: None,
+    on_loss: Callable[[int, float], object] = lambda step, loss: None,
     on_epoch: Callable[[Epoch], object] = print,
     **settings: Any,
 ) -> Model:
-    """Train in the folder `run`, or go on with what is there, and return the best model.
+    """Train a network in a folder, or go on with the run that is there.
 
-    `network` is a built-in one's name, a `Network`, which is left as it is, or a `Model` to fine-tune.
-    `dataset` is whatever `legibly.data.as_dataset` takes; without it, pages are generated.
-    `settings` are fields of `Settings`. What is left out is the network's default, or as the run had it.
+    Args:
+        network: `small`, `large` or `unet`; a `Network`, which is left as it is; or a `Model` to fine-tune.
+        dataset: Whatever `legibly.data.as_dataset` takes, such as a folder from `legibly dataset`.
+            Without one, pages are generated.
+        run: The folder for the models, the history and the snapshots.
+        task: When the shipped model is fine-tuned: `deblur` keeps its guides and its doubt, and `other`
+            makes it an ordinary model, which is applied to whole images. By default the pairs decide.
+        predicts: What a new network writes: the `image`, a `residual` to add, or `noise` to take away.
+        value_range: Black and white, as a new network sees them.
+        device: `cpu`, `cuda`, `cuda:N` or `mps`.
+        on_step: Called after each step with the share of the run that is done, from 0 to 1.
+        on_loss: Called after each step with its number, counted from 1 over the whole run, and its loss.
+        on_epoch: Called after each epoch with its scores, as an `Epoch`.
+        settings: Fields of `Settings`. The rest suit the network and the data, or stay as the run had them.
+
+    Returns:
+        The model of the epoch with the highest PSNR on the validation pairs.
+
+    Example:
+        >>> import tempfile
+        >>> def dimmed(numbers, rng):
+        ...     sharp = rng.random((len(numbers), 16, 16))
+        ...     return sharp / 2, sharp
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     model = train("small", dimmed, run=folder, epochs=1, epoch_size=64, on_epoch=lambda _: None)
+        >>> model.channels
+        1
     """
-    kind = _kind(network)
-    pixels = {"predicts": predicts, "value_range": None if value_range is None else tuple(value_range)}
-    pixels = {name: value for name, value in pixels.items() if value is not None}
+    _require_usable(network, task)
+    preprocessing = {"predicts": predicts, "value_range": None if value_range is None else tuple(value_range)}
+    preprocessing = {name: value for name, value in preprocessing.items() if value is not None}
     if isinstance(network, Network) and network.loss:
         settings.setdefault("loss", _as_setting(network.loss))
         network = network.without_loss()
     layers = network.network if isinstance(network, Model) else network
     blocks = {layer.block.name: layer.block for layer in layers} if isinstance(layers, Network) else {}
-    chosen = changed(default_settings(kind).as_plain_data(), settings)  # a mistake shows before any work
+    changed(Settings().as_plain_data(), settings)  # so that a mistake shows before any work
 
     folder = Run(Path(run))
     with joined_world(device) as world, single_threaded_torch():
         data = None if dataset is None else as_dataset(dataset)
-        with folder.claimed() if world.leads else nullcontext():
-            data = data or _generated(folder, kind, world)
-            snapshot = _latest(folder, blocks, world)
-            if snapshot:
-                chosen = changed(snapshot.settings, settings)
-                model = _model(network or snapshot.model.network, kind, data, chosen.seed, pixels)
-                origin = network.digest if isinstance(network, Model) else None
-                snapshot = resumed(snapshot, run, model.network, origin, pixels, data, chosen, world.leads)
-            else:
-                if data.recipe == "camera" and "epoch_size" not in settings:
-                    chosen = replace(chosen, epoch_size=CAMERA_EPOCH)
-                model = _model(network or DEFAULT_NETWORK, kind, data, chosen.seed, pixels)
-                origin = model.digest if isinstance(network, Model) else None
-                snapshot = Snapshot(model, {}, chosen.as_plain_data(), [], data.digest, origin)
-            Loop(snapshot, data, chosen, folder, world).run(on_step, on_epoch)
-        world.total(0)  # the best model is written
+        with folder.claimed() if world.is_leader else nullcontext():
+            data = data or _generated_dataset(folder, network, world)
+            request = _Request(network, TaskSample(data), task, preprocessing, settings, world.is_leader)
+            latest = _latest(folder, blocks, world)
+            snapshot, chosen = _resume(request, latest, run) if latest else _begin(request)
+            require_fit(snapshot.model, *data.train.batch([0], 0), training=True)
+            batches = _batches(snapshot.model, data, chosen, folder, world)
+            Loop(snapshot, data, batches, chosen, folder, world).run(Callbacks(on_step, on_loss, on_epoch))
+        world.barrier()  # until the best model is written
     return load(folder.best, blocks=blocks)
 
 
-def _kind(network: object) -> str:
-    """The name under which the network's defaults are found."""
-    if isinstance(network, Model):
-        return "tuned"
-    if isinstance(network, Network):
-        return "unet" if network.weights.keys() == ARCHITECTURES["unet"]().weights.keys() else "own"
-    if network is None or (isinstance(network, str) and network in ARCHITECTURES):
-        return network or DEFAULT_NETWORK
-    given = repr(network) if isinstance(network, str) else f"a {type(network).__name__}"
-    raise InputError(f"The network must be {', '.join(ARCHITECTURES)}, a Network or a Model, not {given}.")
+class _Request(NamedTuple):
+    """What `train` was asked for."""
+
+    network: str | Network | Model | None
+    sample: TaskSample
+    task: str | None
+    preprocessing: dict[str, Any]
+    settings: dict[str, Any]
+    announce: bool
+
+    @property
+    def origin(self) -> str | None:
+        return self.network.digest if isinstance(self.network, Model) else None
+
+
+def _begin(request: _Request) -> tuple[Snapshot, Settings]:
+    network, sample = request.network or DEFAULT_NETWORK, request.sample
+    task = request.task
+    if isinstance(network, GuidedModel) and not task and not sample.is_deblurring:
+        task = "other"
+        if request.announce:
+            log.info(
+                "The damage is not mainly blur, so the model will be applied to whole images, unchecked. "
+                "--task deblur keeps its search for blur and its verdicts."
+            )
+    network = _for_task(network, task)
+    settings = first_settings(network, sample, request.settings, bool(request.preprocessing))
+    model = first_model(network, sample, settings, request.preprocessing)
+    return Snapshot(model, {}, settings.as_plain_data(), [], sample.data.digest, request.origin), settings
+
+
+def _resume(request: _Request, snapshot: Snapshot, run: str | PathLike[str]) -> tuple[Snapshot, Settings]:
+    earlier, sample = snapshot.model, request.sample
+    settings = changed(snapshot.settings, request.settings)
+    network = request.network or earlier
+    if isinstance(network, GuidedModel) or request.task:
+        network = _for_task(
+            network, request.task or ("deblur" if isinstance(earlier, GuidedModel) else "other")
+        )
+    sample.outputs = output_channels(earlier)  # it may give a grey target in three channels
+    layers = first_model(network, sample, settings, {}).network
+    arguments = layers, request.origin, request.preprocessing, sample.data, settings, request.announce
+    return resumed(snapshot, run, *arguments), settings
+
+
+def _for_task(network: str | Network | Model, task: str | None) -> str | Network | Model:
+    if isinstance(network, GuidedModel):
+        return without_guides(network) if task == "other" else network
+    if task == "deblur":
+        raise InputError("The task deblur is for the shipped model, and those that were tuned for it.")
+    return network
+
+
+def _require_usable(network: object, task: object) -> None:
+    if task not in (None, "deblur", "other"):
+        raise InputError(f"task must be deblur or other, not {task!r}.")
+    is_built_in = isinstance(network, str) and network in ARCHITECTURES
+    if not (is_built_in or isinstance(network, Network | Model | None)):
+        given = repr(network) if isinstance(network, str) else f"a {type(network).__name__}"
+        raise InputError(
+            f"The network must be {', '.join(ARCHITECTURES)}, a Network or a Model, not {given}."
+        )
 
 
 def _as_setting(loss: Layer) -> Block:
@@ -101,33 +181,41 @@ def _as_setting(loss: Layer) -> Block:
     return Block(block.name, partial(block.forward, **loss.options), partial(block.backward, **loss.options))
 
 
-def _model(network: str | Network | Model, kind: str, data: Dataset, seed: int, pixels: Any) -> Model:
-    if isinstance(network, Model):
-        if replace(network.preprocessing, **pixels) != network.preprocessing:
-            raise InputError("A model keeps its value range and what it predicts, so leave those out.")
-        return network
-    if isinstance(network, str):
-        network = ARCHITECTURES[network](data.train.batch([0], 0)[0].shape[3], seed)
-    usual = Preprocessing(predicts="residual") if kind == "unet" else Preprocessing()
-    return Model(network, replace(usual, **pixels))
+def _batches(model: Model, data: Dataset, settings: Settings, folder: Run, world: World) -> Batches:
+    if not isinstance(model, GuidedModel):
+        if settings.rehearsal or settings.workers:
+            raise InputError("rehearsal and workers are only for tuning the shipped model to deblur.")
+        return Batches(model, data, settings, world)
+    if data.pages and settings.augment != "none":
+        raise InputError("The camera recipe's pages lie at all angles already, so leave out augment.")
+    rehearsed = None
+    if settings.rehearsal:
+        _generate(folder.rehearsed, "camera", world, REHEARSED_PAGES, seed=REHEARSED_SEED)
+        rehearsed = SharpPages([read_store(folder.rehearsed)], shipped_damage.KINDS)
+    return GuidedBatches(model, data, settings, world, rehearsed)
 
 
-def _generated(folder: Run, kind: str, world: World) -> Dataset:
-    """The run's own dataset, which the leader makes on first use."""
-    if world.leads and not folder.generated.exists():
+def _generated_dataset(folder: Run, network: str | Network | Model | None, world: World) -> Dataset:
+    """The run's own dataset, made on first use."""
+    if world.is_leader and not folder.generated.exists():
         if folder.snapshots():
             raise InputError(f"{folder.folder} was trained on a dataset. Name it again to go on.")
-        from legibly.data.build import from_pages
-
         log.info("No dataset is named, so pages are being generated for one.")
-        from_pages([], folder.generated, "camera" if kind in ("unet", "tuned") else "practical")
-    world.total(0)  # the others wait for that
+    is_simple = follows_practical(network or DEFAULT_NETWORK, "practical")
+    _generate(folder.generated, "practical" if is_simple else "camera", world)
     return as_dataset(folder.generated)
+
+
+def _generate(folder: Path, recipe: str, world: World, pages: int | None = None, seed: int = 0) -> None:
+    """The leader makes a dataset of generated pages, unless it is there, and the others wait."""
+    if world.is_leader and not folder.exists():
+        from_pages([], folder, recipe, generated=pages, seed=seed)
+    world.barrier()
 
 
 def _latest(folder: Run, blocks: dict[str, Block], world: World) -> Snapshot | None:
     """The snapshot to go on from, which must be the same for every process."""
-    world.total(0)  # the leader has claimed the folder
+    world.barrier()  # until the leader has claimed the folder
     snapshot = folder.latest(blocks)
     done = len(snapshot.history) if snapshot else 0
     # With both sums as if all had `done` epochs, the counts have no variance.

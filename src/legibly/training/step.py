@@ -1,15 +1,17 @@
-"""One step of training: a batch's gradients, and the optimiser's answer to them."""
+"""One step of training: a batch's gradients, and the optimiser's update of the weights."""
 
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, nullcontext
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
 from torch.nn.parallel import DistributedDataParallel
 
 from legibly.arrays import Array
+from legibly.blocks import CROSS_ENTROPY_LOSS, SIGMOID
 from legibly.errors import InputError
 from legibly.network import Network
 from legibly.pytorch.objective import KernelObjective, TwinObjective
@@ -19,61 +21,97 @@ from legibly.training.settings import Settings
 CPU = torch.device("cpu")
 
 
-class Step:
-    """`loss = step(x, label)` improves `network` on one batch. Both are N×H×W×C, as the network sees them.
+class StepResult(NamedTuple):
+    """What the network gave before its weights moved."""
 
-    The loss is the network's own or else that of `settings`, divided by N·C: for L2, the mean squared
-    error. On the CPU the network's arrays change in place; call it within `single_threaded_torch`.
+    loss: float
+    output: Tensor  # what the loss read, N×H×W×C
+
+
+class Step:
+    """`loss = step(x, label)` improves a network on one batch, for a training loop of your own.
+
+    The loss is divided by N·C: for L2, it is the mean squared error. On the CPU the network's arrays change
+    in place, and the step is best called within `single_threaded_torch`.
+
+    Args:
+        network: With its own loss, or else that of `settings` is used.
+        settings: The optimiser, its rates and the loss.
+        device: Where to compute.
+        distributed: Average the gradients over the processes of `torch.distributed`.
+
+    Example:
+        >>> import numpy as np
+        >>> from legibly.network import small
+        >>> step, x = Step(small(), Settings(optimizer="adam")), np.ones((4, 16, 16, 1), np.float32)
+        >>> step(x, x / 2) > step(x, x / 2)
+        True
     """
 
     def __init__(
         self, network: Network, settings: Settings, device: torch.device = CPU, distributed: bool = False
     ) -> None:
         network = network if network.loss else network.with_loss(settings.loss_block)
+        self._network = network.without_loss()
+        *body, last, loss = network
+        if loss.block is CROSS_ENTROPY_LOSS and last.block is SIGMOID:  # the loss takes logits
+            network = Network(body).with_loss(CROSS_ENTROPY_LOSS)
         objective = (KernelObjective if device.type == "cpu" else TwinObjective)(network, device)
         self.settings, self.device = settings, device
-        self.objective, self.weights, self.network = objective, objective.weights, objective.network
+        self.objective, self.weights = objective, objective.weights
         self._objective = DistributedDataParallel(objective) if distributed else objective
         usual = OPTIMIZERS[settings.optimizer]
         momentum = usual.momentum if settings.momentum is None else float(settings.momentum)
         self.optimizer = usual.make(self._groups(network), momentum)
 
-    def __call__(
-        self, x: Tensor | Array, label: Tensor | Array, rate: float | None = None, weight: float = 1
-    ) -> float:
-        """The loss before the step, which is not taken if that is NaN or infinite."""
-        loss = self.backward(x, label, weight)
-        if math.isfinite(loss):
-            self.update(self.settings.rates[0] if rate is None else rate)
-        return loss
+    def __call__(self, x: Tensor | Array, label: Tensor | Array, rate: float | None = None) -> float:
+        """Take a step, and return the loss before it. None is taken if that is NaN or infinite.
 
-    def update(self, rate: float) -> None:
-        """Only move the weights, by the gradients that `backward` left."""
-        for group in self.optimizer.param_groups:
-            group["lr"] = group["multiplier"] * rate
-        self.optimizer.step()
+        Args:
+            x: N×H×W×C, as the network reads it.
+            label: What the network should write.
+            rate: The learning rate, in place of that of the settings.
+        """
+        return self.run(x, label, self.settings.rates[0] if rate is None else rate).loss
 
-    def backward(self, x: Tensor | Array, label: Tensor | Array, weight: float = 1) -> float:
-        """Only find the loss, and leave `weight` times its gradients in `weights[name].grad`."""
-        return self.start_backward(x, label, weight).item()
+    def run(self, x: Tensor | Array, label: Tensor | Array, rate: float, weight: float = 1) -> StepResult:
+        """Take a step with `weight` times the gradients, and return the network's output with the loss."""
+        loss, output = self.backward(x, label, weight)
+        result = StepResult(loss.item(), output)
+        if math.isfinite(result.loss):
+            self.update(rate)
+        return result
 
-    def start_backward(self, x: Tensor | Array, label: Tensor | Array, weight: float = 1) -> Tensor:
-        """`backward`, without waiting for a GPU to finish."""
+    def backward(self, x: Tensor | Array, label: Tensor | Array, weight: float = 1) -> tuple[Tensor, Tensor]:
+        """The loss and the output. `weight` times the gradients are left in `weights[name].grad`."""
         x, label = torch.as_tensor(x, device=self.device), torch.as_tensor(label, device=self.device)
         for parameter in self.weights.values():
             parameter.grad = None
         count, parts = len(label) * label.shape[-1], min(self.settings.sub_batches, len(x))
-        losses = []
+        losses, outputs = [], []
         for number, part in enumerate(zip(x.tensor_split(parts), label.tensor_split(parts), strict=True), 1):
             # Processes exchange their gradients once, after the last part.
             hold = getattr(self._objective, "no_sync", nullcontext) if number < parts else nullcontext
             with hold():
-                losses.append(self._objective(*part))
-                losses[-1].backward(torch.full_like(losses[-1], weight / count))
-        return torch.stack(losses).detach().sum() / count
+                loss, output = self._objective(*part)
+                loss.backward(torch.full_like(loss, weight / count))
+            losses.append(loss.detach())
+            outputs.append(output)
+        return torch.stack(losses).sum() / count, torch.cat(outputs)
 
-    def memory(self) -> dict[str, Tensor]:
-        """What the optimiser remembers, by names such as `conv1.filters/momentum_buffer`."""
+    def update(self, rate: float) -> None:
+        """Move the weights by the gradients that `backward` left."""
+        for group in self.optimizer.param_groups:
+            group["lr"] = group["multiplier"] * rate
+        self.optimizer.step()
+
+    def network(self) -> Network:
+        """The network without its loss, with the weights as they are now."""
+        self.objective.network()  # from a GPU, this copies them into the network's arrays
+        return self._network
+
+    def state_dict(self) -> dict[str, Tensor]:
+        """The optimiser's state, by names such as `conv1.filters/momentum_buffer`."""
         return {
             f"{name}/{key}": value
             for name, parameter in self.weights.items()
@@ -81,10 +119,10 @@ class Step:
             if value is not None
         }
 
-    def recall(self, memory: Mapping[str, Tensor]) -> None:
-        """Take over an earlier `memory()`, and keep the present settings."""
+    def load_state_dict(self, state_dict: Mapping[str, Tensor]) -> None:
+        """Take over an earlier `state_dict()`, and keep the present settings."""
         by_weight: dict[Tensor, dict[str, Tensor]] = defaultdict(dict)
-        for key, value in memory.items():
+        for key, value in state_dict.items():
             name, _, kind = key.rpartition("/")
             by_weight[self.weights[name]][kind] = value
         order = (parameter for group in self.optimizer.param_groups for parameter in group["params"])
@@ -121,7 +159,7 @@ def _multiplier(chosen: Mapping[str, float], names: list[str], own: float) -> fl
 
 @contextmanager
 def single_threaded_torch() -> Iterator[None]:
-    """PyTorch's idle workers spin, and so take the cores from our kernels."""
+    """Within this context PyTorch uses one thread. Idle ones would spin, and slow our kernels down."""
     before = torch.get_num_threads()
     torch.set_num_threads(1)
     try:

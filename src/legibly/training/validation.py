@@ -3,13 +3,13 @@
 import numpy as np
 import torch
 
-from legibly.blocks import Block
+from legibly.blocks import CROSS_ENTROPY_LOSS, Block
 from legibly.network import Model
 from legibly.pytorch.custom import apply_block
 from legibly.pytorch.placement import on_device
 from legibly.training.batches import Batches
 from legibly.training.divergence import stopping_at_nan
-from legibly.training.inputs import from_planes, model_input, results_for, target_for
+from legibly.training.inputs import from_planes, model_input, results_for, target_for, with_model_channels
 from legibly.training.scores import psnr, untouched
 from legibly.training.world import World
 
@@ -28,13 +28,15 @@ class Validation:
         model, loss, score = on_device(model, str(self._world.device)), 0.0, 0.0
         preprocessing = model.preprocessing
         for damaged, sharp in self._batches.validation():
-            x = model_input(model, damaged)
+            x, sharp = model_input(model, damaged), with_model_channels(model, damaged, sharp)
             y = torch.full_like(target_for(x, sharp), torch.nan)
             with stopping_at_nan():
                 y = results_for(model, x)
             with np.errstate(all="ignore"):  # a run that diverges shows in the scores
                 score += psnr(from_planes(y, len(sharp)), sharp).sum().item()
-                pair = preprocessing.label(x, y), preprocessing.label(x, target_for(x, sharp))
-                loss += apply_block(self._loss, {}, *pair).item() / sharp.shape[3]
+                output, label = preprocessing.label(x, y), preprocessing.label(x, target_for(x, sharp))
+                if self._loss is CROSS_ENTROPY_LOSS:
+                    output = output.logit(eps=1e-6)
+                loss += apply_block(self._loss, {}, output, label).item() / sharp.shape[3]
         loss, score = self._world.total(loss, score)
         return loss / self._count, score / self._count, self._input_psnr / self._count

@@ -20,7 +20,7 @@ class World:
     size: int = 1
 
     @property
-    def leads(self) -> bool:
+    def is_leader(self) -> bool:
         """Whether this is the one process that writes files and reports."""
         return self.rank == 0
 
@@ -34,9 +34,13 @@ class World:
         distributed.all_reduce(tensor)
         return tensor.tolist()
 
+    def barrier(self) -> None:
+        """Wait until every process has come this far."""
+        self.total(0)
+
 
 def is_leader() -> bool:
-    """`World.leads`, for use before and after training."""
+    """`World.is_leader`, for use before and after training."""
     return os.environ.get("RANK", "0") == "0"
 
 

@@ -24,6 +24,7 @@ class Gradients:
     Both are sums over the batch, times `scale`. The loss must be such a sum, as it is called on a few
     images at a time. The weights may be changed in place between calls. Gradients are named as in
     `network.weights`, and the next call overwrites them, so each calling thread needs its own `Gradients`.
+    `output` is what the loss read in the latest call.
     """
 
     def __init__(self, network: Network) -> None:
@@ -36,6 +37,7 @@ class Gradients:
         self._has_kernels = has_kernels(self._body) and plain_loss and bool(network.weights)
         self._names = list(network.weights)
         self._workers: list[_Worker] = []
+        self.output: Array = np.empty(0)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Gradients, (self.network,)  # a copy compiles passes of its own
@@ -56,10 +58,12 @@ class Gradients:
             # Fixed shares make the sums, and so the rounding, the same in every run.
             start, stop = (len(x) * edge // threads for edge in (index, index + 1))
             workers[index].memory.fill(0)
+            workers[index].outputs = []
             parts = (slice(first, min(first + group, stop)) for first in range(start, stop, group))
             return sum(self._accumulate(workers[index], x[part], label[part], scale) for part in parts)
 
         loss = scale * sum(in_parallel(work, threads))
+        self.output = np.concatenate([part for worker in workers for part in worker.outputs])
         in_slices(add_up, [worker.memory for worker in workers])
         return loss, {name: np.ascontiguousarray(workers[0].gradients[name]) for name in self._names}
 
@@ -69,12 +73,14 @@ class Gradients:
                 result = evaluate(self.network, x, label, dy=scale)
         except NotFiniteError:  # as on the kernels, a run that diverges shows in the loss
             return np.nan, {name: np.full_like(w, np.nan) for name, w in self.network.weights.items()}
+        self.output = result.values[self._body.output]
         return scale * float(result.output), {name: result.derivatives[name] for name in self._names}
 
     def _accumulate(self, worker: "_Worker", x: Array, label: Array, scale: float) -> float:
         passes, block, options = worker.passes(x.shape), self._loss.block, self._loss.options
         passes.input[...] = x
         passes.forward.run()
+        worker.outputs.append(passes.output.copy())
         with np.errstate(all="ignore"):  # a run that diverges shows in the loss
             loss = float(block.forward(passes.output, label, **options))
             derivatives = block.derivatives([passes.output, label], np.array(scale, np.float32), options)
@@ -96,6 +102,7 @@ class _Worker:
         }
         self._passes: dict[Shape, TrainingPass] = {}
         self.gradients: dict[str, Array] = {}
+        self.outputs: list[Array] = []
 
     def passes(self, shape: Shape) -> TrainingPass:
         if shape not in self._passes:
