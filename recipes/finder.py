@@ -4,13 +4,11 @@
     python -m recipes.finder scenes datasets/material PDFS datasets/scenes --count 40000
     python -m recipes.finder train datasets/scenes runs/finder --minutes 25
 
-The run's folder gets model.safetensors, and a line of history.csv, every two minutes. To ship the
-model, copy it to src/legibly/finder.safetensors.
+The same command goes on with a run that was stopped. To ship the model, copy the run's half.safetensors to
+src/legibly/finder.safetensors.
 """
 
 import argparse
-import csv
-import time
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from itertools import islice
@@ -24,10 +22,11 @@ from scipy.special import expit
 from legibly.arrays import Array
 from legibly.blocks import Block
 from legibly.data.pages import find_fonts
-from legibly.network import Model, Network, Preprocessing, layers, load, save, thread_count, unet
+from legibly.network import Model, Network, layers, thread_count, unet
 from legibly.restore.cells import CELL
 from legibly.restore.finder import HEIGHTS, TYPICAL_HEIGHT, normalised
-from legibly.training import Settings, Step, single_threaded_torch
+from legibly.training import single_threaded_torch
+from recipes.maps import Pair, add_training_options, train_maps
 from recipes.scenes.compose import SIDE, Scene, scenes
 from recipes.scenes.originals import Material
 from recipes.shipped import LEAK
@@ -35,11 +34,8 @@ from recipes.shipped import LEAK
 SHARD = 1000  # scenes in a file. The first file is for validation
 BATCH = 16
 RATE = 1.2e-3
-WARM_UP = 200  # steps
-CHECK_EVERY = 120  # seconds
 _WEIGHTS = np.array([1, 0.3, 1, 1.5], np.float32)  # of text, sheet, height and blur in the loss
 _HUBER = 0.15  # in a logarithm: larger errors count in proportion, not squared
-_UNSCALED = Preprocessing(value_range=(0, 1))
 
 
 def architecture() -> Network:
@@ -75,22 +71,23 @@ def labels(batch: Scene) -> Array:
     low, high = HEIGHTS
     inside, near = (low <= height) & (height <= high), (low / 1.5 <= height) & (height <= high * 1.5)
     counts = (1 - unknown) * (inside | ~near)
-    # Rare text, such as a plate in a street, would otherwise weigh nothing beside full pages.
+    # Sparse text, such as a number plate in a street, gets more weight, or full pages would outweigh it.
     rarity = (0.3 / (text * inside).mean(axis=(1, 2), keepdims=True).clip(0.03, 0.3)) ** 0.5
     sizes = np.log(height.clip(min=1) / TYPICAL_HEIGHT), np.log(blur)
     measured = text * near * rarity
-    # Likewise one blurred word on a sharp page, which would be given its neighbours' blur.
+    # So does one blurred word on a sharp page, or the network would give it its neighbours' blur.
     unusual = 1 + 3 * (sizes[1] - sizes[1].mean(axis=(1, 2), keepdims=True)).clip(0, 1.5)
     weights = counts * (1 + (rarity - 1) * text * inside), np.ones_like(text), measured, measured * unusual
     return np.stack([text * inside, sheet, *sizes, *weights], axis=3, dtype=np.float32)
 
 
-def inputs(batch: Scene) -> Array:
-    return np.stack([normalised(pixels / np.float32(255)) for pixels in batch.pixels])[..., None]
+def pair(batch: Scene) -> Pair:
+    x = np.stack([normalised(pixels / np.float32(255)) for pixels in batch.pixels])
+    return x[..., None], labels(batch)
 
 
 def random_batch(rng: Generator, shards: list[Scene]) -> Scene:
-    """Now and then turned, cut small or in another tone curve. Never mirrored, as show-through is."""
+    """Scenes that may be turned, cropped or in another tone curve. Mirrored text would be show-through."""
     shapes = (SIDE, SIDE), (64, SIDE), (96, 64)  # lone lines and the pyramid's top are small
     rows, columns = np.array(shapes[rng.choice(3, p=[0.84, 0.07, 0.09])]) // CELL
 
@@ -118,7 +115,6 @@ def validate(model: Model, x: Array, label: Array) -> dict[str, float]:
     is_text, is_blank = label[..., 0] > 0.9, (label[..., 0] == 0) & (label[..., 4] > 0.9)
     height, blur = np.median(abs(y - label[..., :4])[is_text][:, 2:], axis=0)
     return {
-        "validation_loss": float(loss(y, label) / len(x)),
         "text_missed": (y[..., 0] < 0)[is_text].mean(),
         "text_invented": (y[..., 0] > 0)[is_blank].mean(),
         "sheet_wrong": ((y[..., 1] > 0) != (label[..., 1] > 0.5)).mean(),
@@ -127,32 +123,17 @@ def validate(model: Model, x: Array, label: Array) -> dict[str, float]:
     }
 
 
-def record(run: Path, model: Model, row: dict[str, float]) -> None:
-    save(model, run / "model.safetensors", half=True)
-    with (run / "history.csv").open("a", newline="") as file:
-        table = csv.DictWriter(file, list(row))
-        if not file.tell():
-            table.writeheader()
-        table.writerow({name: f"{value:.5g}" for name, value in row.items()})
-
-
 def train(options: argparse.Namespace) -> None:
-    """A loop of its own, since `legibly.train` scores images by PSNR, and these labels are weighted maps."""
-    held_out, *shards = (Scene(**np.load(path)) for path in sorted(options.scenes.glob("*.npz")))
-    validation = inputs(held_out), labels(held_out)
-    options.run.mkdir(parents=True)
-    network = load(options.start).network.copy() if options.start else architecture()
-    step = Step(network, Settings(optimizer="muon", loss=Block("finder_loss", loss, loss_backward)))
-    rng, began, checked, steps = np.random.default_rng(options.seed), time.monotonic(), 0.0, 0
-    while (left := 1 - (time.monotonic() - began) / (60 * options.minutes)) > 0:
-        steps += 1
-        batch = random_batch(rng, shards)
-        step(inputs(batch), labels(batch), options.rate * min(steps / WARM_UP, left))
-        if (seconds := time.monotonic() - began) >= min(checked + CHECK_EVERY, 60 * options.minutes):
-            model, checked = Model(step.network(), _UNSCALED), seconds
-            record(
-                options.run, model, {"minutes": seconds / 60, "steps": steps} | validate(model, *validation)
-            )
+    first, *shards = (Scene(**np.load(path)) for path in sorted(options.scenes.glob("*.npz")))
+    held_out = pair(first)
+    train_maps(
+        architecture(),
+        Block("finder_loss", loss, loss_backward),
+        draw=lambda rng: pair(random_batch(rng, shards)),
+        held_out=held_out,
+        scores=lambda model: validate(model, *held_out),
+        options=options,
+    )
 
 
 def write_shard(material: Material, folder: Path, seed: int) -> None:
@@ -184,11 +165,7 @@ if __name__ == "__main__":
     making.add_argument("--count", type=int, default=40_000, help="each takes 76 kB")
     making.set_defaults(command=make_scenes)
     training.add_argument("scenes", type=Path)
-    training.add_argument("run", type=Path, help="a new folder")
-    training.add_argument("--minutes", type=float, required=True, help="the rate falls to 0 over this time")
-    training.add_argument("--from", dest="start", type=Path, help="a model file to go on from")
-    training.add_argument("--rate", type=float, default=RATE)
-    training.add_argument("--seed", type=int, default=0)
+    add_training_options(training, RATE)
     training.set_defaults(command=train)
     options = parser.parse_args()
     cv2.setNumThreads(0)

@@ -10,26 +10,26 @@ float16, as half.safetensors. To ship it, copy it to src/legibly as shipped.safe
 
 import argparse
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import torch
 
 import legibly
-from legibly.cli.models import open_model
 from legibly.data import Blurs, Damage, Dataset, open_dataset
 from legibly.data.damage import MARGIN, damage
 from legibly.data.sharp_pages import SharpPages
 from legibly.data.shipped_damage import DEVICES, KINDS, PHONE
 from legibly.data.store import read_store
-from legibly.network import GuidedModel, Model, save, thread_count, unet
+from legibly.network import GuidedModel, Model, thread_count, unet
 from legibly.network.guided import GUIDES
 from legibly.pytorch.placement import on_device
 from legibly.restore.deconvolution import with_noise
 from legibly.restore.estimates import Patch, Solver
-from legibly.training import Epoch
 from legibly.training.guided.answers import answers
 from legibly.training.scores import psnr
+from recipes.reporting import report
 
 SIZES = {"shipped": {"levels": ((64, 2, 2), (128, 2, 2), (128, 4, 0))}, "quick": {}}
 LEAK = 0.05  # without one, most units of the coarse levels died
@@ -37,7 +37,7 @@ LEAK = 0.05  # without one, most units of the coarse levels died
 
 def first_model(options: argparse.Namespace) -> Model:
     if options.start:
-        return open_model(options.start)
+        return legibly.load(options.start)
     return GuidedModel(unet(1 + GUIDES, outputs=2, leak=LEAK, **SIZES[options.size]))
 
 
@@ -47,9 +47,9 @@ def open_pages(folders: list[Path], crop: int) -> Dataset:
     return replace(open_dataset(folders[0], crop), pages=pages)
 
 
-def validate(model: GuidedModel, dataset: Path) -> dict[str, float]:
+def validate(model: GuidedModel, dataset: Path, device: str) -> dict[str, float]:
     """PSNR on held-out crops, for four kinds of damage: blind, told the kernel, and finding it."""
-    pages = open_dataset(dataset).validation
+    model, pages = on_device(model, device), open_dataset(dataset).validation
     crops = pages.sharp_crops(np.arange(len(pages))[::32], 0, 256 + 2 * MARGIN)
     kinds = {
         "round": Damage(blurs=Blurs(straight_shake=0, curved_shake=0, defocused_shake=0), undamaged=0),
@@ -74,27 +74,20 @@ def validate(model: GuidedModel, dataset: Path) -> dict[str, float]:
 
 def train(options: argparse.Namespace) -> None:
     folders, on_cuda = sorted(options.datasets.iterdir()), options.device.startswith("cuda")
-
-    def report(epoch: Epoch) -> None:
-        model = legibly.load(options.run / "last.safetensors")
-        save(model, options.run / "half.safetensors", half=True)
-        scores = validate(on_device(model, options.device), folders[0])
-        print(epoch, *(f"{name} {score:.2f}" for name, score in scores.items()), sep="; ", flush=True)
-
     legibly.train(
         first_model(options),
         open_pages(folders, options.crop),
         run=options.run,
         device=options.device,
-        on_epoch=report,
+        on_epoch=partial(report, options.run, partial(validate, dataset=folders[0], device=options.device)),
         minutes=options.minutes,
         batch_size=options.batch,
-        epoch_size=options.batch,
+        epoch_size=options.batch,  # crops are drawn at random, so `repeats` counts an epoch's steps
         repeats=options.epoch_steps or (5000 if on_cuda else 1000),
         optimizer="muon",
         learning_rate=options.rate,
         schedule="linear",
-        rehearsal=0,
+        rehearsal=0,  # all its damage is the shipped model's already
         workers=max(thread_count() - 4, 0),
         cuda_graph=on_cuda,
         seed=options.seed,

@@ -1,4 +1,3 @@
-import csv
 from argparse import Namespace
 from itertools import islice
 
@@ -61,12 +60,13 @@ def test_the_loss_has_the_right_derivative(batch, rng):
     assert check_gradient(lambda y: finder.loss(y, label), y, finder.loss_backward(y, label, 1)).error < 1e-5
 
 
-def test_a_short_run_leaves_a_finder_and_its_figures(batch, tmp_path, monkeypatch):
+def test_a_short_run_leaves_a_finder_and_its_figures(batch, tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(finder, "SHARD", len(batch.pixels))
     for number in 0, 1:
         np.savez(tmp_path / f"{number}.npz", **batch._asdict())
     options = Namespace(scenes=tmp_path, run=tmp_path / "run", minutes=0.005, start=None, rate=1e-3, seed=0)
     finder.train(options)
-    assert legibly.load(options.run)(np.zeros((1, 64, 96, 1), np.float32)).shape == (1, 8, 12, 4)
-    with (options.run / "history.csv").open() as file:
-        assert 0 <= float(next(csv.DictReader(file))["text_missed"]) <= 1
+    model = legibly.load(options.run / "half.safetensors")
+    assert model(np.zeros((1, 64, 96, 1), np.float32)).shape == (1, 8, 12, 4)
+    scores = dict(entry.split() for entry in capsys.readouterr().out.splitlines()[-1].split("; ")[1:])
+    assert 0 <= float(scores["text_missed"]) <= 1

@@ -1,5 +1,7 @@
 """Other tasks than deblurring, from two folders to the command's output."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
@@ -10,12 +12,12 @@ from skimage.metrics import peak_signal_noise_ratio
 from typer.testing import CliRunner
 
 import legibly
-from legibly.blocks import CROSS_ENTROPY_LOSS, RMS_LOSS, check_block
+from legibly.blocks import CROSS_ENTROPY_LOSS, RMS_LOSS, Block, check_block
 from legibly.cli import app
 from legibly.data import as_dataset, open_dataset
 from legibly.data.build import from_pages
 from legibly.errors import InputError
-from legibly.network import GuidedModel
+from legibly.network import GuidedModel, chain
 from legibly.training import Settings
 from legibly.training.adapting import first_model, without_guides
 from legibly.training.augmentation import AugmentedSplit
@@ -140,3 +142,22 @@ def test_cross_entropy_is_pytorchs_even_for_huge_logits(rng):
     x, r = 500 * rng.normal(size=(1, 4, 5, 1)), rng.random((1, 4, 5, 1))
     expected = torch.nn.functional.binary_cross_entropy_with_logits(torch.tensor(x), torch.tensor(r))
     assert CROSS_ENTROPY_LOSS.forward(x, r) == pytest.approx(expected.item())
+
+
+def test_labels_that_are_not_images_are_scored_by_the_loss_alone(tmp_path):
+    def weighted_maps(numbers, rng):
+        x = rng.random((len(numbers), 8, 8, 1))
+        return x, np.concatenate([1 - x, rng.random(x.shape) < 0.5], axis=3)
+
+    loss = Block(
+        "weighted",
+        lambda y, r: (r[..., 1:] * (y - r[..., :1]) ** 2).sum() / 64,
+        lambda y, r, p: 2 * p * r[..., 1:] * (y - r[..., :1]) / 64,
+    )
+    data, history = replace(as_dataset(weighted_maps, size=100), labels_are_images=False), []
+    given = {"run": tmp_path, "loss": loss, "value_range": (0, 1), "on_epoch": history.append}
+    legibly.train(chain([(1, 1, 1, 1)]), data, epochs=1, repeats=20, learning_rate=0.3, **given)
+    best = legibly.train(None, data, epochs=2, repeats=1, learning_rate=20, **given)
+    assert [epoch.val_psnr for epoch in history] == [None, None]
+    assert history[0].val_loss < 1e-4 < history[1].val_loss
+    assert best(np.full((1, 1, 1, 1), 0.25, np.float32)).item() == pytest.approx(0.75, abs=0.01)

@@ -44,3 +44,5 @@ class Dataset:
     """A few whole (damaged, sharp) validation pairs, each H×W×C in 0..1."""
     pages: "SharpPages | None" = None
     """The pages behind `train`, if they are damaged as they are drawn. Each crop's kernel is then known."""
+    labels_are_images: bool = True
+    """If not, a label is whatever the loss takes, there is no PSNR, and epochs are ranked by their loss."""

@@ -72,7 +72,9 @@ def in_parts(count: int) -> list[range]:
 
 
 @dataclass(frozen=True)
-class _CachedSplit:
+class TensorSplit:
+    """Pairs that are held in memory, as two N×H×W×C tensors."""
+
     damaged: Tensor
     sharp: Tensor
 
@@ -94,4 +96,4 @@ def _cached(split: Split, device: Device) -> Split:
         if [half.shape[1:] for half in batch] != [half.shape[1:] for half in first]:
             return split  # a user's batches may differ in size
         damaged[indices.start : indices.stop], sharp[indices.start : indices.stop] = batch
-    return _CachedSplit(damaged, sharp)
+    return TensorSplit(damaged, sharp)

@@ -15,13 +15,13 @@ COLUMNS = "epoch", "train_loss", "val_loss", "val_psnr", "input_psnr", "learning
 
 @dataclass(frozen=True)
 class Epoch:
-    """Epoch 0 is the score of a model before fine-tuning, and has no training loss."""
+    """One row of a run's history. Epoch 0 scores a model before fine-tuning, and has no training loss."""
 
     epoch: int
     train_loss: float | None
     val_loss: float
-    val_psnr: float
-    input_psnr: float
+    val_psnr: float | None  # in dB. None if the labels are not images
+    input_psnr: float | None  # that of the damaged images themselves
     learning_rate: float | None  # at the epoch's last step
     steps: int  # since the run began
     seconds: float  # likewise, without the pauses
@@ -31,10 +31,9 @@ class Epoch:
 
     def __str__(self) -> str:
         training = "" if self.train_loss is None else f"training loss {self.train_loss:.4g}, "
-        return (
-            f"Epoch {self.epoch}: {training}validation loss {self.val_loss:.4g}, "
-            f"{self.val_psnr:.2f} dB from {self.input_psnr:.2f}, at {self.seconds:.0f} s"
-        )
+        psnr = "" if self.val_psnr is None else f"{self.val_psnr:.2f} dB from {self.input_psnr:.2f}, "
+        validation = f"validation loss {self.val_loss:.4g}, {psnr}"
+        return f"Epoch {self.epoch}: {training}{validation}at {self.seconds:.0f} s"
 
 
 def with_diagnostics(epoch: Epoch, before: Network, after: Network) -> Epoch:
@@ -47,8 +46,8 @@ def with_diagnostics(epoch: Epoch, before: Network, after: Network) -> Epoch:
 
 
 def best_epoch(history: Sequence[Epoch]) -> Epoch:
-    """The first with the highest PSNR."""
-    return max(history, key=lambda epoch: epoch.val_psnr)
+    """The first with the highest PSNR or, without one, the lowest validation loss."""
+    return max(history, key=lambda epoch: -epoch.val_loss if epoch.val_psnr is None else epoch.val_psnr)
 
 
 def as_csv(history: Sequence[Epoch]) -> str:

@@ -55,7 +55,7 @@ class Loop:
         )
         if snapshot.optimizer_state:
             self._step.load_state_dict(snapshot.optimizer_state)
-        self._validate = Validation(batches, loss, world)
+        self._validate = Validation(batches, loss, world, with_psnr=data.labels_are_images)
         self._began = time.monotonic() - (snapshot.history[-1].seconds if snapshot.history else 0)
         self._steps = snapshot.history[-1].steps if snapshot.history else 0
         self._validation_seconds = 0.0  # a time budget must leave room for them
@@ -75,7 +75,8 @@ class Loop:
             callbacks.on_epoch(self._end_epoch(number, *self._train(number, callbacks)))
         if is_leader and number == first:
             log.info("That is as far as the run was to go. Raise its epochs or minutes to train on.")
-        if is_leader and (number > first or not self._run.examples.exists()):
+        is_outdated = number > first or not self._run.examples.exists()
+        if is_leader and is_outdated and self._data.labels_are_images:
             save_examples(self._snapshot.model, self._data, self._run.examples)
 
     def _train(self, epoch: int, callbacks: Callbacks) -> tuple[float, float]:
@@ -115,7 +116,8 @@ class Loop:
         model = before.with_network(self._step.network())
         scores = self._validate(model)
         self._validation_seconds = time.monotonic() - started
-        if not all(np.isfinite(a).all() for a in (np.array(scores), *model.network.weights.values())):
+        measured = np.array([score for score in scores if score is not None])
+        if not all(np.isfinite(a).all() for a in (measured, *model.network.weights.values())):
             raise self._failure(number, find_cause(model.network.with_loss(self._loss), rate))
         epoch = Epoch(number, train_loss, *scores, rate, self._steps, round(self._clock(), 3))
         if self._settings.diagnostics and number:

@@ -100,7 +100,8 @@ def train(
             request = _Request(network, TaskSample(data), task, preprocessing, settings, world.is_leader)
             latest = _latest(folder, blocks, world)
             snapshot, chosen = _resume(request, latest, run) if latest else _begin(request)
-            require_fit(snapshot.model, *data.train.batch([0], 0), training=True)
+            if data.labels_are_images:
+                require_fit(snapshot.model, *data.train.batch([0], 0), training=True)
             batches = _batches(snapshot.model, data, chosen, folder, world)
             Loop(snapshot, data, batches, chosen, folder, world).run(Callbacks(on_step, on_loss, on_epoch))
         world.barrier()  # until the best model is written
