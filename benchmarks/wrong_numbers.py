@@ -8,6 +8,7 @@ neither tesseract nor PP-OCR reads its digits right, though one of them does on 
 
 import argparse
 import io
+import os
 import re
 import subprocess
 from collections import Counter
@@ -128,7 +129,8 @@ def _by_tesseract(crops: list[Array]) -> list[str]:
     first, *rest = map(Image.fromarray, crops)
     first.save(file := io.BytesIO(), "TIFF", save_all=True, append_images=rest)
     command = ["tesseract", "stdin", "stdout", "--psm", "7", "--dpi", "300"]
-    done = subprocess.run(command, input=file.getvalue(), capture_output=True, check=True)
+    one_thread = {**os.environ, "OMP_THREAD_LIMIT": "1"}
+    done = subprocess.run(command, input=file.getvalue(), capture_output=True, check=True, env=one_thread)
     return done.stdout.decode().split("\f")[: len(crops)]
 
 

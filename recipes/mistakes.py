@@ -78,7 +78,7 @@ def examples(
         pair = damage(torch.from_numpy(page)[None, ..., None], rng, settings)
         blurred, truth = pair.damaged.numpy()[..., 0], pair.sharp.numpy()[..., 0]
         answer = _answer(rng, Solver(model), Patch(blurred), truth)
-        features = checker.features(answer.sharp[0], answer.doubt[0], answer.residual[0], answer.contrast)
+        features = checker.features(answer.sharp[0], answer.doubt[0], answer.residual()[0], answer.contrast)
         error = stroke_error(answer.sharp[0], truth[0], float(np.median(found.height[text])))
         yield Example(
             (LEVELS * features).round().astype(np.int8),
