@@ -28,7 +28,7 @@ from legibly import jobs
 from legibly.data.build import from_pages
 from legibly.network import table
 from legibly.network.formats.onnx.export import export_onnx
-from legibly.restore import Settings
+from legibly.restore import RestoreSettings
 from legibly.teaching.notebooks import write_notebooks
 from legibly.training.comparison import compare
 
@@ -61,7 +61,9 @@ def deblurring(model, address):
 
     def row(feature, size, source, clean=False):
         def python():
-            for result in jobs.run(jobs.plan([source], OUT).tasks, model, jobs.Options(Settings(clean))):
+            for result in jobs.run(
+                jobs.plan([source], OUT).tasks, model, jobs.Options(RestoreSettings(clean))
+            ):
                 if result.error:
                     raise result.error
 

@@ -9,7 +9,7 @@ from PIL import Image
 from legibly import __version__, load
 from legibly.files.codecs import png
 from legibly.jobs import Options, batch, plan, run
-from legibly.restore import Result, Settings, Verdict, restore
+from legibly.restore import RestoreSettings, Result, Verdict, restore
 from tests.files.samples import add_page, contents, exiftool, image_stream, text_page, write_pages, write_scan
 from tests.jobs.fakes import sharpening_model
 
@@ -61,7 +61,7 @@ def test_a_page_that_breaks_the_restoration_does_not_end_the_batch(tmp_path, mod
 def test_a_tiny_image_is_skipped_with_the_reason_and_copied(tmp_path, monkeypatch, clean):
     monkeypatch.setattr(batch, "restore", restore)
     text_page(size=(40, 15)).save(source := tmp_path / "a.png")
-    (result,) = deblur(source, None, load(), settings=Settings(clean=clean)).values()
+    (result,) = deblur(source, None, load(), settings=RestoreSettings(clean=clean)).values()
     assert (result.verdict, result.pages[0].reason) == ("skipped", "too small to hold a letter")
     assert result.output.read_bytes() == source.read_bytes()
 
@@ -112,7 +112,7 @@ def test_a_second_run_skips_what_is_done_and_leaves_our_outputs_out(tmp_path, mo
 def test_other_work_is_not_done_and_replaces_nothing_unasked(tmp_path, model, name, change):
     source, output = write_pages(tmp_path, name) / name, tmp_path / "out.png"
     deblur(source, output, model)
-    settings = Settings(clean=change == "settings")
+    settings = RestoreSettings(clean=change == "settings")
     model = sharpening_model(2) if change == "model" else model
     if change in ("input", "output"):
         text_page("RGB").save(source if change == "input" else output)

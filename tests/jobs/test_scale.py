@@ -7,7 +7,7 @@ import legibly
 from legibly.errors import InputError
 from legibly.files import limits
 from legibly.files.opening import open_document
-from legibly.restore import Progress, Result, Settings, TileKernel, Verdict, restore
+from legibly.restore import Progress, RestoreSettings, Result, TileKernel, Verdict, restore
 from tests.files.samples import add_page, difference, exiftool, image_stream, look, rendered, text_page, tool
 from tests.jobs.fakes import sharpening_model
 
@@ -88,7 +88,7 @@ def test_regions_boxes_and_maps_are_in_the_pixels_of_the_input():
             return Result(image, Verdict.UNRELIABLE, False, ((31, 60, 89, 120),), "", cells, cells, kernels)
 
     result = restore(
-        np.asarray(text_page()), Restorer(), Settings(regions=((10, 20, 30, 40),), scale=3), Progress()
+        np.asarray(text_page()), Restorer(), RestoreSettings(regions=((10, 20, 30, 40),), scale=3), Progress()
     )
     assert (result.image.shape, result.changed, result.unreliable) == ((192, 288), True, ((10, 20, 30, 40),))
     assert (result.text_map.shape, result.kernels) == ((8, 12), (((0, 0, 10, 10), None, 2),))

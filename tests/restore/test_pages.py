@@ -10,7 +10,7 @@ from legibly.data import Blurs, generate_page, random_kernels
 from legibly.errors import InputError
 from legibly.network import Model, small
 from legibly.network.formats.loading import SHIPPED
-from legibly.restore import Settings, Verdict, blur_field, cells, restore, restorer_for
+from legibly.restore import RestoreSettings, Verdict, blur_field, cells, restore, restorer_for
 from legibly.restore import restorer as restorer_module
 from tests.restore.samples import boxed, defocused, page, psnr, stored
 
@@ -94,7 +94,7 @@ def test_text_past_reading_is_left_alone_unless_a_guess_is_asked_for(restorer):
     assert (result.verdict, result.changed) == (Verdict.UNRELIABLE, False)
     assert boxed(result)[page("digits") < 0.5].mean() > 0.98
     assert result.reason == "all of the text is too blurred to trust"
-    guessed = restore(pixels, restorer, Settings(guess=True))
+    guessed = restore(pixels, restorer, RestoreSettings(guess=True))
     assert (guessed.verdict, guessed.changed) == (Verdict.UNRELIABLE, True)
 
 
@@ -181,7 +181,7 @@ def test_ink_paper_and_16_bits_are_kept(restorer, coloured):
 
 
 def test_clean_makes_paper_white_and_leaves_ink_red(restorer, coloured):
-    result = restore(stored(coloured), restorer, Settings(clean=True))
+    result = restore(stored(coloured), restorer, RestoreSettings(clean=True))
     assert result.changed
     assert result.image[page() == 1].mean() > 253
     red, green, _ = result.image[:130][page()[:130] < 0.1].mean(axis=0)
@@ -201,7 +201,7 @@ def test_faint_pencil_and_a_lone_point_survive(restorer):
 def test_any_size_keeps_its_shape_and_type(restorer, rng, shape, dtype):
     soft = ndimage.gaussian_filter(rng.random(shape), 1.5)
     pixels = stored(soft) if dtype == np.uint8 else soft.astype(dtype)
-    result = restore(pixels, restorer, Settings(clean=True, guess=True))
+    result = restore(pixels, restorer, RestoreSettings(clean=True, guess=True))
     assert (result.image.shape, result.image.dtype) == (shape, dtype)
     assert np.isfinite(result.image).all()
     assert (result.reason == "too small to hold a letter") == (min(shape[:2]) < 16)

@@ -11,7 +11,7 @@ from PIL import Image
 
 import legibly
 from legibly.jobs import batch
-from legibly.restore import Settings
+from legibly.restore import RestoreSettings
 from legibly.web import app
 from legibly.web.job import Job
 from tests.files.samples import add_page, difference, image_stream, marked, text_page, write_scan
@@ -55,7 +55,12 @@ def test_options_reach_the_network(client, monkeypatch):
     for query in {}, {"clean": 1, "guess": "false"}, {"guess": ""}, {"region": ["1,2,30,40", "5,6,7,8"]}:
         client.finish(encoded(), **query)
     regions = (1, 2, 30, 40), (5, 6, 7, 8)
-    assert seen == [Settings(), Settings(clean=True), Settings(guess=True), Settings(regions=regions)]
+    assert seen == [
+        RestoreSettings(),
+        RestoreSettings(clean=True),
+        RestoreSettings(guess=True),
+        RestoreSettings(regions=regions),
+    ]
 
 
 @pytest.mark.parametrize("links", [True, False])

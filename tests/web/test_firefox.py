@@ -6,7 +6,7 @@ import numpy as np
 import pikepdf
 import pytest
 
-from legibly.restore import Settings
+from legibly.restore import RestoreSettings
 from tests.files.samples import marked, text_page, write_pages, write_scan
 from tests.web.firefox import ENTER, launch
 from tests.web.serving import SAMPLE_TEXT, eventually, pixels
@@ -69,7 +69,7 @@ def test_an_option_and_a_dragged_box_apply_to_the_open_file(tab, settings):
         *((x + across * width / 96, y + down * width / 96) for across, down in [(10.5, 20.5), (40.5, 30.5)])
     )
     tab.expect("#regions div", "")
-    assert settings == [Settings(clean=True), Settings(clean=True, regions=((10, 20, 41, 31),))]
+    assert settings == [RestoreSettings(clean=True), RestoreSettings(clean=True, regions=((10, 20, 41, 31),))]
 
 
 def test_a_password_is_typed_after_a_reload_and_a_removal_is_undone(tab, client, tmp_path):

@@ -80,9 +80,9 @@ def deblur(
     from legibly.jobs.options import parse_region
     from legibly.jobs.planning import PIPE, require_pdf_output
     from legibly.jobs.text_file import with_text_files
-    from legibly.restore import Settings, Verdict
+    from legibly.restore import RestoreSettings, Verdict
 
-    settings = Settings(clean, guess, tuple(map(parse_region, region or ())), scale)
+    settings = RestoreSettings(clean, guess, tuple(map(parse_region, region or ())), scale)
     options = Options(settings, pages, password, overwrite, void_signatures, check, text, searchable)
     if output is None and inputs == [PIPE]:
         output = PIPE

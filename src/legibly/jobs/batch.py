@@ -14,7 +14,7 @@ from legibly.jobs.planning import Task
 from legibly.jobs.provenance import ProvenanceReader
 from legibly.jobs.results import FileResult
 from legibly.network import Model
-from legibly.restore import PageRestorer, Progress, Result, Settings, Verdict, restore, restorer_for
+from legibly.restore import PageRestorer, Progress, RestoreSettings, Result, Verdict, restore, restorer_for
 
 OnPage = Callable[[Task, int, int], object]
 OnProgress = Callable[[Task, float], object]
@@ -107,7 +107,7 @@ def _restore_scans(
 
 
 def _restore_scan(
-    scan: Scan, page: DecodedPage, restorer: PageRestorer, settings: Settings, progress: Progress
+    scan: Scan, page: DecodedPage, restorer: PageRestorer, settings: RestoreSettings, progress: Progress
 ) -> Result:
     """A figure without blurred text is left alone, whatever the settings. Its result has no reason."""
     if scan.is_figure:

@@ -3,7 +3,7 @@
 import hashlib
 
 from legibly.files.document import Scan
-from legibly.restore import PageRestorer, Progress, Settings
+from legibly.restore import PageRestorer, Progress, RestoreSettings
 from legibly.restore.boxes import intersection, whole
 
 
@@ -13,7 +13,9 @@ class FigureScreen:
     def __init__(self) -> None:
         self._is_blurred: dict[tuple[object, ...], bool] = {}
 
-    def passes(self, figure: Scan, settings: Settings, restorer: PageRestorer, progress: Progress) -> bool:
+    def passes(
+        self, figure: Scan, settings: RestoreSettings, restorer: PageRestorer, progress: Progress
+    ) -> bool:
         """Whether a figure holds blurred text or, if the user chose regions, whether one lies on it."""
         pixels, aspect = figure.pixels, figure.pixel_aspect
         if settings.regions:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from legibly.errors import InputError
 from legibly.files.document import Picture
-from legibly.restore import Box, Settings, as_regions
+from legibly.restore import Box, RestoreSettings, as_regions
 
 _RANGE = re.compile(r"([0-9]{1,9})?\s*(?:([-–])\s*([0-9]{1,9})?)?")
 _LAST = 10**9  # stands for the last page in a range such as 5-
@@ -15,7 +15,7 @@ _LAST = 10**9  # stands for the last page in a range such as 5-
 class Options:
     """The options of `legibly deblur` that apply to each file. `settings` has those for the pixels."""
 
-    settings: Settings = field(default_factory=Settings)
+    settings: RestoreSettings = field(default_factory=RestoreSettings)
     pages: str | None = None  # such as "1-3,7" or "5-"
     password: str = field(default="", repr=False)
     overwrite: bool = False
@@ -40,7 +40,7 @@ class Options:
                 merged.append(new)
         return merged
 
-    def settings_for(self, scan: Picture) -> Settings:
+    def settings_for(self, scan: Picture) -> RestoreSettings:
         """The settings, with their regions in the pixels of `scan`."""
         return replace(self.settings, regions=scan.boxes_in_pixels(self.settings.regions))
 

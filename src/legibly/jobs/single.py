@@ -24,8 +24,8 @@ from legibly.network import Model, load
 from legibly.restore import (
     Box,
     Progress,
+    RestoreSettings,
     Result,
-    Settings,
     Verdict,
     as_regions,
     restore,
@@ -115,7 +115,7 @@ def examine(
         restored Total due 38.50
     """
     restorer = restorer_for(_as_model(model))
-    settings = with_own_scale(Settings(clean, guess, as_regions(regions), scale), restorer)
+    settings = with_own_scale(RestoreSettings(clean, guess, as_regions(regions), scale), restorer)
     restoring, reading = Progress(on_progress, cancelled).split(RESTORING_AND_READING if text else (1, 0))
 
     def examine_page(page: ImagePage) -> Result:
@@ -188,7 +188,7 @@ def deblur_file(
     """
     if os.path.isdir(input):  # noqa: PTH112 (Path.is_dir can raise)
         raise InputError(f"{input} is a folder, and deblur_file takes one file.")
-    settings = Settings(clean, guess, as_regions(regions), scale)
+    settings = RestoreSettings(clean, guess, as_regions(regions), scale)
     options = Options(settings, pages, password, overwrite, void_signatures, text=text, searchable=searchable)
     tasks = plan([input], output).tasks
     if searchable:

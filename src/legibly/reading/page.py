@@ -12,7 +12,7 @@ from legibly.reading.detection import find_lines, read_line
 from legibly.reading.omissions import unmarked_boxes, unread_boxes
 from legibly.reading.words import unreadable, words_of
 from legibly.restore import Progress, Result, cells
-from legibly.restore.pixels import used_share, white
+from legibly.restore.pixels import white, white_level
 from legibly.restore.thresholds import SURE_TEXT
 
 _MIN_TEXT_PROBABILITY = 0.3  # the text map's mean along a line
@@ -63,7 +63,7 @@ def read(
 
 def _as_bgr(pixels: Array, aspect: float) -> Array:
     """The image as PP-OCR takes it: H×W×3 uint8 BGR, with square pixels."""
-    image = cv2.convertScaleAbs(pixels, alpha=255 / white(pixels.dtype) / used_share(pixels))
+    image = cv2.convertScaleAbs(pixels, alpha=255 / white(pixels.dtype) / white_level(pixels))
     image = cells.with_square_pixels(image, aspect)
     image = cells.shrunk(image, max(max(image.shape) / _MAX_SIDE, 1))
     return cv2.cvtColor(image, cv2.COLOR_GRAY2BGR if image.ndim == 2 else cv2.COLOR_RGB2BGR)

@@ -1,4 +1,8 @@
-"""A kernel for each tile: starting at the seed, each tile hands its own on to its neighbours."""
+"""A blur kernel for each tile, since the blur changes across a photo.
+
+Starting at the seed, each tile is deblurred with the kernel of a solved tile nearby, its parent. A new
+kernel is then fitted to the answer, for the tiles that follow.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -20,7 +24,7 @@ _SMALL_PAGE = 600_000  # pixels; up to this, the best answer takes little time
 _STEP_COST = 0.03  # the doubt that a kernel is expected to gain with each tile that it travels
 _FAILED_SEARCHES = 2  # on one page. A search takes as long as twenty tiles
 _ENOUGH_TEXT = 0.15  # of a tile, to fit a kernel that others can use
-_ROUNDS = 3  # of refining a tile's kernel, and of second chances
+_ROUNDS = 3  # of refining a tile's kernel, and of retrying poor tiles
 
 
 @dataclass(frozen=True)
@@ -29,6 +33,7 @@ class Deblurred:
 
     sharp: Array
     doubt: Array
+    residual: Array  # see `Estimate.residual`
     blurs: dict[Tile, Blur | None]
     contrast: float  # of the seed's text
 
@@ -36,7 +41,7 @@ class Deblurred:
 @dataclass(frozen=True)
 class _Solution:
     estimate: Estimate
-    blur: Blur | None  # to hand on
+    blur: Blur | None  # for the tiles that start from this one
     is_easy: bool  # the quick network is likely to do for its neighbours
 
     @property
@@ -53,18 +58,21 @@ def deblur_tiles(deep: Solver, quick: Solver | None, seed: Seed, progress: Progr
     while len(field.solved) < len(seed.tiles):
         progress.report(len(field.solved) / len(seed.tiles))
         field.solve(field.next_wave())
-        field.search_where_lost()
+        field.search_failed_tiles()
     for _ in range(_ROUNDS):
-        field.solve(field.second_chances())
+        field.solve(field.tiles_to_retry())
 
     # Blank paper is only smoothed, to match the paper between the lines.
     sharp, doubt = cv2.blur(seed.page.pixels, (9, 9)), np.zeros_like(seed.page.pixels)
+    residual = np.zeros_like(doubt)
     estimates = {tile: field.solved[tile].estimate for tile in seed.tiles}
-    for tile, estimate in estimates.items():
+    residuals = parallel_map(Estimate.residual, [*estimates.values()])
+    for (tile, estimate), own_residual in zip(estimates.items(), residuals, strict=True):
+        paste(residual, tile, own_residual[0])
         paste(sharp, tile, estimate.sharp[0])
         paste(doubt, tile, estimate.doubt[0])
     return Deblurred(
-        sharp, doubt, {tile: each.blur for tile, each in estimates.items()}, seed.estimate.contrast
+        sharp, doubt, residual, {tile: each.blur for tile, each in estimates.items()}, seed.estimate.contrast
     )
 
 
@@ -76,7 +84,7 @@ class _BlurField:
         self._enough_text = min(_ENOUGH_TEXT, seed.first.text_share / 2)
         self._parents: dict[Tile, Tile] = {}
         self._searched, self._failed_searches = {seed.first}, 0
-        self.solved = {seed.first: _by_deep(seed.estimate, seed.estimate.blur)}
+        self.solved = {seed.first: _deep_solution(seed.estimate, seed.estimate.blur)}
 
     def try_one_kernel(self, page: EvenPage) -> None:
         """Fit a kernel to the whole page, which is more exact, and accept it for the tiles that it suits."""
@@ -90,10 +98,10 @@ class _BlurField:
                 tile.patch, whole.sharp[:, *tile.window], whole.doubt[:, *tile.window], whole.blur
             )
             if part.relative_doubt < max(thresholds.EASY, thresholds.WORSE * seed.doubt):
-                self.solved[tile] = _by_deep(part, whole.blur)
+                self.solved[tile] = _deep_solution(part, whole.blur)
 
     def next_wave(self) -> dict[Tile, Tile]:
-        """The unsolved tiles that promise best, each with the tile whose kernel it is to start from."""
+        """The unsolved tiles with the lowest expected doubt, each with its parent."""
         pending = [tile for tile in self._tiles if tile not in self.solved]
         parents, costs = self._best_parents(pending)
         is_next = costs < costs.min() + 0.9 * _STEP_COST
@@ -101,7 +109,7 @@ class _BlurField:
             tile: parent for tile, parent, chosen in zip(pending, parents, is_next, strict=True) if chosen
         }
 
-    def second_chances(self) -> dict[Tile, Tile]:
+    def tiles_to_retry(self) -> dict[Tile, Tile]:
         """Poor tiles near a good one whose kernel they have not tried."""
         poor = [tile for tile, solution in self.solved.items() if solution.doubt > thresholds.RETRY_ABOVE]
         return {
@@ -116,7 +124,7 @@ class _BlurField:
             self._keep_if_better(tile, solution)
         self._parents |= wave
 
-    def search_where_lost(self) -> None:
+    def search_failed_tiles(self) -> None:
         """Where neighbours' kernels fail, the blur may differ. Search afresh on the tile with most text."""
         lost = [tile for tile in self._full_tiles() if self.solved[tile].doubt > thresholds.DOUBTFUL]
         fresh = [tile for tile in lost if tile not in self._searched]
@@ -124,7 +132,7 @@ class _BlurField:
         if fresh and self._failed_searches < _FAILED_SEARCHES:
             tile = max(fresh, key=lambda tile: tile.text_share)
             estimate = self._deep.search(tile.patch)
-            self._keep_if_better(tile, _by_deep(estimate, estimate.blur))
+            self._keep_if_better(tile, _deep_solution(estimate, estimate.blur))
             self._failed_searches += estimate.relative_doubt > thresholds.SHAKY
 
     def _keep_if_better(self, tile: Tile, solution: _Solution) -> None:
@@ -155,8 +163,10 @@ class _BlurField:
         if parent.doubt < thresholds.DOUBTFUL:  # a tile that is only as hard as its neighbour gains nothing
             enough = max(thresholds.EASY, thresholds.WORSE * parent.doubt)
             estimate = self._deep.refine(estimate, _ROUNDS, enough, least_gain=0.06)
-        return _by_deep(estimate, estimate.fitted_blur() if tile.text_share >= self._enough_text else None)
+        return _deep_solution(
+            estimate, estimate.fitted_blur() if tile.text_share >= self._enough_text else None
+        )
 
 
-def _by_deep(estimate: Estimate, blur: Blur | None) -> _Solution:
+def _deep_solution(estimate: Estimate, blur: Blur | None) -> _Solution:
     return _Solution(estimate, blur, thresholds.QUICK_HANDICAP * estimate.relative_doubt < thresholds.EASY)

@@ -10,9 +10,9 @@ from legibly.restore.boxes import Box, as_area, as_box, intersection, mapped, wh
 from legibly.restore.covering import covering_areas
 from legibly.restore.finder import TextMap
 from legibly.restore.lighting import EvenPage
-from legibly.restore.pixels import as_floats, bands, from_floats, used_share
+from legibly.restore.pixels import as_floats, bands, from_floats, white_level
 from legibly.restore.progress import Progress
-from legibly.restore.result import Result, Settings, TileKernel
+from legibly.restore.result import RestoreSettings, Result, TileKernel
 from legibly.restore.text_blocks import TextBlock
 from legibly.restore.text_masks import has_sure_text, is_tiny
 from legibly.restore.trust import Trust, describe_doubt
@@ -24,9 +24,9 @@ TOO_SMALL = "the text is too small to read for certain (--scale 3 enlarges it)"
 class Canvas:
     """`grey` has square pixels and runs from 0 to 1, whatever the image does. `regions` are in its pixels."""
 
-    def __init__(self, image: Array, pixel_aspect: float, settings: Settings) -> None:
+    def __init__(self, image: Array, pixel_aspect: float, settings: RestoreSettings) -> None:
         self._original, self._image, self._settings = image, image, settings
-        self._white = used_share(image)
+        self._white = white_level(image)
         self._weights = colour.grey_weights(image) if image.ndim == 3 else colour.LUMA
         self.grey = cells.with_square_pixels(self._brightness(image), pixel_aspect)
         self.regions = [
@@ -36,7 +36,7 @@ class Canvas:
         self._unreliable: list[Box] = []
         self._kernels: list[TileKernel] = []
 
-    def note(self, block: TextBlock, page: EvenPage, answer: Deblurred, trust: Trust) -> None:
+    def record(self, block: TextBlock, page: EvenPage, answer: Deblurred, trust: Trust) -> None:
         """Record a block's boxes, doubt and kernels for the result."""
         place = self._place(block)
         boxes = [mapped(as_box(area), whole(page.text.shape), place) for area in trust.unreliable]
@@ -54,7 +54,7 @@ class Canvas:
         )
 
     def restore_mask(self, page: EvenPage, trust: Trust) -> Array:
-        """The cells to redraw. Paper goes with the marks nearest to it, so its grain does not come and go."""
+        """The cells to redraw. Blank paper follows the marks nearest to it, or its noise would be patchy."""
         boxed = np.zeros_like(trust.improved)
         for area in trust.unreliable:
             boxed[area] = True

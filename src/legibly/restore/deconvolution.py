@@ -15,11 +15,11 @@ from legibly.arrays import Array
 
 RADIUS = 15
 SIZE = 2 * RADIUS + 1
-STRENGTHS = (0.25, 4.0)  # of each guide's regulariser, relative to the best guess: one bold, one cautious
+STRENGTHS = (0.25, 4.0)  # of each guide's regulariser, relative to the best guess: one weak, one strong
 
 _OFFSETS = np.arange(-RADIUS, RADIUS + 1, dtype=np.float32)
 _NEIGHBOURS = (abs(_OFFSETS[:, None] - _OFFSETS) <= 1).astype(np.float32)
-_SOLID, _FAINT = 0.15, 0.025  # of its peak: a kernel is its solid parts, and faint ones that join them
+_STRONG, _FAINT = 0.15, 0.025  # of its peak: a kernel is its strong parts, and faint ones that join them
 _GRID = 64  # holds every difference of two offsets
 _LOW_FREQUENCIES = 0.03  # the weight of intensities in a fit, beside that of gradients
 
@@ -38,7 +38,7 @@ def guides(blurred: Array, blur: Blur) -> Array:
     shape = blurred.shape[1:]
     transfer = spectra_of(blur.kernels, shape, centres(blur.kernels) + blur.drift)
     matched, power = transfer.conj() * _spectra(blurred, shape), transfer.real**2 + transfer.imag**2
-    penalty = blur.noise[:, None, None] * _beside(blurred, gradient_power(shape))
+    penalty = blur.noise[:, None, None] * _asarray_like(blurred, gradient_power(shape))
     results = [
         _images(matched * (1 / (power + strength * penalty)), shape) - blurred for strength in STRENGTHS
     ]
@@ -49,7 +49,7 @@ def periodic(images: Array, margin: int) -> Array:
     """With `margin` or more pixels added below and to the right, which fade into the opposite edge."""
     xp = array_namespace(images)
     down, across = (
-        _beside(images, _ramp(fft.next_fast_len(side + margin, real=True) - side))
+        _asarray_like(images, _ramp(fft.next_fast_len(side + margin, real=True) - side))
         for side in images.shape[1:]
     )
     top, bottom = images[:, :1], images[:, -1:]
@@ -65,17 +65,17 @@ def fit_kernels(blurred: Array, sharp: Array, *, taper: int = 24, steps: int = 4
     """
     xp = array_namespace(blurred)
     shape = tuple(max(fft.next_fast_len(side, real=True), _GRID) for side in blurred.shape[1:])
-    window = _beside(blurred, np.outer(*(_window(side, taper) for side in blurred.shape[1:])))
+    window = _asarray_like(blurred, np.outer(*(_window(side, taper) for side in blurred.shape[1:])))
     y, x = (
         _spectra((image - image.mean(axis=(1, 2), keepdims=True)) * window, shape)
         for image in (blurred, sharp)
     )
-    weighted = x.conj() * _beside(blurred, gradient_power(shape) + _LOW_FREQUENCIES)
+    weighted = x.conj() * _asarray_like(blurred, gradient_power(shape) + _LOW_FREQUENCIES)
 
     # The normal equations are A ∗ k = b, where A and b are correlations. Only short lags matter.
     grid = _GRID, _GRID
-    lags = _beside(blurred, np.r_[: _GRID // 2, -_GRID // 2 : 0])
-    offsets = _beside(blurred, np.r_[-RADIUS : RADIUS + 1])
+    lags = _asarray_like(blurred, np.r_[: _GRID // 2, -_GRID // 2 : 0])
+    offsets = _asarray_like(blurred, np.r_[-RADIUS : RADIUS + 1])
     a = _spectra(_images(weighted * x, shape)[:, lags[:, None], lags], grid).real
     b = _images(weighted * y, shape)[:, offsets[:, None], offsets]
     scale = 1 / (xp.max(a, axis=(1, 2), keepdims=True) + 1e-12)
@@ -86,7 +86,7 @@ def fit_kernels(blurred: Array, sharp: Array, *, taper: int = 24, steps: int = 4
         explained = _images(_spectra(ahead, grid) * a, grid)[:, :SIZE, :SIZE]
         previous, kernels = kernels, (ahead + b - explained).clip(min=0)
         ahead = kernels + (kernels - previous) * (step / (step + 3))
-    return _tidied(kernels)
+    return _without_specks(kernels)
 
 
 def with_noise(blurred: Array, sharp: Array, kernels: Array, is_exact: bool = True) -> Blur:
@@ -131,12 +131,12 @@ def reblur(sharp: Array, kernels: Array, origins: Array | None = None) -> Array:
     return _images(_spectra(sharp, shape) * spectra_of(kernels, shape, origins), shape)
 
 
-def _tidied(kernels: Array) -> Array:
+def _without_specks(kernels: Array) -> Array:
     """Without the specks that noise leaves, which would pull the centre of mass. Faint tails stay."""
-    xp, neighbours = array_namespace(kernels), _beside(kernels, _NEIGHBOURS)
+    xp, neighbours = array_namespace(kernels), _asarray_like(kernels, _NEIGHBOURS)
     around = neighbours @ kernels @ neighbours
     peak = xp.max(around, axis=(1, 2), keepdims=True)
-    kept, faint = (xp.astype(around > share * peak, kernels.dtype) for share in (_SOLID, _FAINT))
+    kept, faint = (xp.astype(around > share * peak, kernels.dtype) for share in (_STRONG, _FAINT))
     for _ in range(SIZE):
         kept = xp.minimum(neighbours @ kept @ neighbours, faint)
     kernels = kernels * kept
@@ -146,7 +146,7 @@ def _tidied(kernels: Array) -> Array:
 
 def centres(kernels: Array) -> Array:
     """N×2: how far each centre of mass lies below and to the right of the middle pixel."""
-    moments = [(kernels.sum(axis=axis) * _beside(kernels, _OFFSETS)).sum(axis=1) for axis in (2, 1)]
+    moments = [(kernels.sum(axis=axis) * _asarray_like(kernels, _OFFSETS)).sum(axis=1) for axis in (2, 1)]
     return array_namespace(kernels).stack(moments, axis=1)
 
 
@@ -155,7 +155,9 @@ def spectra_of(kernels: Array, shape: tuple[int, ...], origins: Array | None = N
     xp, transforms = array_namespace(kernels), _transforms(kernels)
     origins = RADIUS + (xp.zeros_like(kernels[:, 0, :2]) if origins is None else origins)
     down, across = (
-        xp.exp(_beside(kernels, (2j * np.pi * frequencies).astype(np.complex64)) * origins[:, axis, None])
+        xp.exp(
+            _asarray_like(kernels, (2j * np.pi * frequencies).astype(np.complex64)) * origins[:, axis, None]
+        )
         for axis, frequencies in enumerate([fft.fftfreq(shape[0]), fft.rfftfreq(shape[1])])
     )
     rows = transforms.rfft(kernels, n=shape[1], axis=2) * across[:, None, :]
@@ -184,7 +186,7 @@ def _images(spectra: Array, shape: tuple[int, ...]) -> Array:
     return _transforms(spectra).irfftn(spectra, s=shape, axes=(1, 2))
 
 
-def _beside(array: Array, constant: Array) -> Array:
+def _asarray_like(array: Array, constant: Array) -> Array:
     """`constant`, of the same kind as `array` and on its device."""
     return array_namespace(array).asarray(constant, device=array.device)
 

@@ -1,5 +1,11 @@
-"""Improving the network's answer for a patch, by fitting a kernel to it and asking again."""
+"""Blind deconvolution of a patch: estimate the sharp image and the blur kernel in turn.
 
+The network's output is its answer. A kernel is fitted from that to the input, Wiener filters with that
+kernel give the guides, and with those the network answers again. Its doubt, the error that it expects in
+each pixel, says when to stop.
+"""
+
+import math
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -18,9 +24,10 @@ from legibly.restore.deconvolution import (
     reblur,
     with_noise,
 )
+from legibly.restore.double_image import Echo, doubled_kernels, strongest_echo
 from legibly.restore.first_guess import guess_kernel
 from legibly.restore.progress import Progress
-from legibly.restore.thresholds import CERTAIN, CONFIDENT, LEAST_CONTRAST, RETRY_ABOVE
+from legibly.restore.thresholds import CERTAIN, CONFIDENT, DOUBTFUL, ECHO, LEAST_CONTRAST, RETRY_ABOVE
 
 _SEARCH_ROUNDS = 8
 _EDGE_COSTS = 4e-3, 2e-3  # for `guess_kernel`, in the order in which they are tried
@@ -32,6 +39,7 @@ class Patch:
 
     pixels: Array
     text: Array | float = 1
+    text_height: float = math.inf  # in pixels, if it is known
 
 
 @dataclass(frozen=True)
@@ -55,13 +63,16 @@ class Estimate:
             self.contrast, LEAST_CONTRAST
         )
 
-    @cached_property
     def residual(self) -> Array:
         """The input, less the answer blurred again: what the answer does not explain."""
         blur, (_, height, width) = self.blur or self.fitted_blur(), self.sharp.shape
         padded = np.pad(self.sharp, ((0, 0), (RADIUS, RADIUS), (RADIUS, RADIUS)), "edge")
         explained = reblur(periodic(padded, 0), blur.kernels, centres(blur.kernels) + blur.drift)
         return self.patch.pixels - explained[:, RADIUS : RADIUS + height, RADIUS : RADIUS + width]
+
+    def echo(self) -> Echo:
+        """What is left of a double image in the first answer."""
+        return strongest_echo(self.sharp[0], self.patch.text_height)
 
     def fitted_blur(self, steepness: float = 1) -> Blur:
         """The blur that takes the answer to the input. A soft answer understates it, unless made steeper."""
@@ -115,7 +126,23 @@ class Solver:
         best = self.refine(self.estimate(patch, None), _SEARCH_ROUNDS)
         for enough, edge_cost in zip((CONFIDENT, RETRY_ABOVE), _EDGE_COSTS, strict=True):
             if best.relative_doubt > enough:
-                guess = Blur(guess_kernel(patch.pixels, edge_cost), np.full(1, 0.01, np.float32))
+                guess = _first_blur(guess_kernel(patch.pixels, edge_cost))
                 other = self.refine(self.estimate(patch, guess), _SEARCH_ROUNDS)
                 best = min(best, other, key=lambda each: each.relative_doubt)
-        return best
+        return self._without_double_image(best)
+
+    def _without_double_image(self, estimate: Estimate) -> Estimate:
+        """If the answer still holds two copies of the text, try kernels that explain both."""
+        echo = estimate.echo()
+        if echo.strength < ECHO or estimate.contrast < LEAST_CONTRAST:
+            return estimate
+        kernels = doubled_kernels(estimate.fitted_blur().kernels[0], echo.shift)
+        starts = (self.estimate(estimate.patch, _first_blur(kernel)) for kernel in kernels)
+        other = self.refine(min(starts, key=lambda each: each.relative_doubt), _SEARCH_ROUNDS)
+        # The network can be sure of a double image, so the lower doubt does not decide.
+        return other if other.relative_doubt < DOUBTFUL and other.echo().strength < ECHO else estimate
+
+
+def _first_blur(kernels: Array) -> Blur:
+    """A guessed kernel, with enough noise to allow for its errors."""
+    return Blur(kernels, np.full(1, 0.01, np.float32))

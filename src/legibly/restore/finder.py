@@ -40,8 +40,13 @@ class TextMap:
 
     @cached_property
     def letters(self) -> Array:
-        """Each cell's area, in squares of the text's height."""
+        """Each cell's area over the square of the text's height, which is roughly a count of letters."""
         return np.square(CELL / self.height)
+
+    @cached_property
+    def relative_blur(self) -> Array:
+        """The blur over the text's height, which says how hard it is to read."""
+        return self.blur / self.height
 
     def within(self, area: Area) -> "TextMap":
         return TextMap(self.text[area], self.sheet[area], self.height[area], self.blur[area])
@@ -56,12 +61,12 @@ def find_text(finder: Model, grey: Array, progress: Progress) -> TextMap:
         grey = cv2.resize(grey, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
         levels.append(_read_level(finder, grey, progress))
 
-    return _combined(levels, shape)
+    return _combine_levels(levels, shape)
 
 
-def _combined(levels: list[Array], shape: tuple[int, ...]) -> TextMap:
+def _combine_levels(levels: list[Array], shape: tuple[int, ...]) -> TextMap:
     # Each of these is levels × rows × columns.
-    maps = [_on_first_level(_decoded(output, 2**n), 2**n, shape) for n, output in enumerate(levels)]
+    maps = [_on_first_level(_decode_output(output, 2**n), 2**n, shape) for n, output in enumerate(levels)]
     text, sheet, height, blur = np.stack(maps, axis=1)
     steps = 2 ** np.arange(len(levels), dtype=np.float32)[:, None, None]
 
@@ -77,10 +82,10 @@ def _combined(levels: list[Array], shape: tuple[int, ...]) -> TextMap:
     sheet = _sigmoid(sheet.mean(axis=0))
     ambiguity = np.interp(blur / height, thresholds.AMBIGUOUS_BLURS, [0, 1]).astype(np.float32)
     text *= np.minimum(sheet / thresholds.SURE_SHEET, 1) ** ambiguity
-    return TextMap(_suppressed(text, height), sheet, height, blur)
+    return TextMap(_without_false_headlines(text, height), sheet, height, blur)
 
 
-def _suppressed(text: Array, height: Array) -> Array:
+def _without_false_headlines(text: Array, height: Array) -> Array:
     """Suppression across scales: a coarse level sees large text round a block of much smaller lines."""
     is_sure, octaves = text > thresholds.SURE_TEXT, np.floor(np.log2(height / _BEST_HEIGHT) + 0.5)
     for octave in np.unique(octaves[(octaves > 0) & (text > thresholds.TEXT)]):
@@ -122,7 +127,7 @@ def _read_level(finder: Model, grey: Array, progress: Progress) -> Array:
     return np.vstack(bands)
 
 
-def _decoded(output: Array, step: int) -> list[Array]:
+def _decode_output(output: Array, step: int) -> list[Array]:
     """The probability of text, the logit of sheet, and the logarithms of height and blur at full size."""
     text, sheet, log_height, log_blur = np.moveaxis(output.clip(-12, 12), 2, 0)
     variance = (np.exp(2 * log_blur) - PIXEL_BLUR**2).clip(min=0.01)

@@ -8,7 +8,7 @@ from scipy import ndimage
 
 from legibly.arrays import Array
 from legibly.restore import cells
-from legibly.restore.pixels import as_floats, bands, from_floats, used_share
+from legibly.restore.pixels import as_floats, bands, from_floats, white_level
 from legibly.restore.text_blocks import TextBlock
 
 LIT_PAPER = 0.95  # paper is brought to this, which leaves its noise room below white
@@ -76,7 +76,7 @@ def illumination(grey: Array) -> Array:
 
 def whitened(pixels: Array) -> Array:
     """With white paper. What is far darker than the lightest paper is ink or a photo, and stays dark."""
-    white = used_share(pixels)
+    white = white_level(pixels)
     paper = _paper_tone(pixels) / white
     paper = LIT_PAPER * np.maximum(paper, np.maximum(0.5 * paper.max(axis=(0, 1)), 0.1))
     result = np.empty_like(pixels)

@@ -12,7 +12,7 @@ from legibly.restore.boxes import Box, as_area, intersection, whole
 from legibly.restore.pixels import require_page
 from legibly.restore.plain import PlainRestorer
 from legibly.restore.progress import Progress
-from legibly.restore.result import Result, Settings, TileKernel
+from legibly.restore.result import RestoreSettings, Result, TileKernel
 from legibly.restore.verdict import Verdict
 
 SMALLEST_SIDE = 16  # pixels: less holds no letter
@@ -34,7 +34,7 @@ class PageRestorer(Protocol):
         """Whether it sees at least a short word that is hard to read."""
 
     def restore(
-        self, image: Array, settings: Settings, progress: Progress, pixel_aspect: float
+        self, image: Array, settings: RestoreSettings, progress: Progress, pixel_aspect: float
     ) -> Result: ...
 
 
@@ -47,7 +47,7 @@ def restorer_for(model: Model) -> PageRestorer:
     return Restorer(model)
 
 
-def with_own_scale(settings: Settings, restorer: PageRestorer) -> Settings:
+def with_own_scale(settings: RestoreSettings, restorer: PageRestorer) -> RestoreSettings:
     """`settings` with the scale of the model, if that is one that enlarges."""
     if restorer.scale == 1:
         return settings
@@ -59,7 +59,7 @@ def with_own_scale(settings: Settings, restorer: PageRestorer) -> Settings:
 def restore(
     image: Array,
     restorer: PageRestorer,
-    settings: Settings = Settings(),  # noqa: B008
+    settings: RestoreSettings = RestoreSettings(),  # noqa: B008
     progress: Progress = Progress(),  # noqa: B008
     pixel_aspect: float = 1,
 ) -> Result:
@@ -113,7 +113,7 @@ def _scaled(boxes: tuple[Box, ...], n: int) -> tuple[Box, ...]:
 
 
 def _restore_enlarged(
-    image: Array, restorer: PageRestorer, settings: Settings, progress: Progress, pixel_aspect: float
+    image: Array, restorer: PageRestorer, settings: RestoreSettings, progress: Progress, pixel_aspect: float
 ) -> Result:
     from legibly.restore import cells  # slow to import
 

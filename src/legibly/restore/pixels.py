@@ -28,7 +28,7 @@ def white(dtype: DTypeLike) -> int:
     return np.iinfo(dtype).max if np.issubdtype(dtype, np.integer) else 1
 
 
-def used_share(pixels: Array) -> float:
+def white_level(pixels: Array) -> float:
     """White, as a share of the dtype's range. Devices put 10, 12 or 14 bits into 16 unscaled."""
     if pixels.dtype != np.uint16:
         return 1

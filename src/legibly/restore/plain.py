@@ -8,7 +8,7 @@ from legibly.network import Model
 from legibly.network.geometry import geometries, trial_shape
 from legibly.restore.pixels import as_floats, from_floats
 from legibly.restore.progress import Progress
-from legibly.restore.result import LARGEST_SCALE, Result, Settings
+from legibly.restore.result import LARGEST_SCALE, RestoreSettings, Result
 from legibly.restore.verdict import Verdict
 
 UNCHECKED = "not checked: this model cannot tell where it is wrong"
@@ -35,7 +35,9 @@ class PlainRestorer:
     def has_blurred_text(self, image: Array, progress: Progress, pixel_aspect: float) -> bool:
         return False
 
-    def restore(self, image: Array, settings: Settings, progress: Progress, pixel_aspect: float) -> Result:
+    def restore(
+        self, image: Array, settings: RestoreSettings, progress: Progress, pixel_aspect: float
+    ) -> Result:
         """A grey model takes the colours one by one. The page stays grey or colour, as it was."""
         progress.check()
         planes = np.atleast_3d(image)

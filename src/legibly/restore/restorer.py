@@ -1,4 +1,4 @@
-"""A page's way through the networks: find the text, and restore each blurred block of it."""
+"""The pipeline for one page: find the text, then restore and check each blurred block of it."""
 
 import hashlib
 from functools import cache, cached_property
@@ -14,7 +14,7 @@ from legibly.restore.estimates import Solver
 from legibly.restore.finder import TextMap, find_text
 from legibly.restore.page import SMALLEST_SIDE
 from legibly.restore.progress import Progress
-from legibly.restore.result import Result, Settings
+from legibly.restore.result import RestoreSettings, Result
 from legibly.restore.seed import find_seed
 from legibly.restore.text_blocks import TextBlock, blocks_in, blocks_of, whole_image
 from legibly.restore.text_masks import text_mask
@@ -28,7 +28,7 @@ _load_once = cache(load)
 
 
 class Restorer:
-    """Owns the networks: a guided model, its quick stand-in if it has one, and the shipped finder.
+    """Owns the networks: a guided model, its quick model for easy tiles if any, and the shipped finder.
 
     Threads may share it.
     """
@@ -44,7 +44,9 @@ class Restorer:
         digests = (each.result_digest for each in (self.model, self.quick, self.finder) if each)
         return hashlib.sha256(" ".join(digests).encode()).hexdigest()
 
-    def restore(self, image: Array, settings: Settings, progress: Progress, pixel_aspect: float) -> Result:
+    def restore(
+        self, image: Array, settings: RestoreSettings, progress: Progress, pixel_aspect: float
+    ) -> Result:
         """See `legibly.restore.restore`, which checks the arguments."""
         if min(image.shape[:2]) < SMALLEST_SIDE:
             return Result(image, Verdict.SKIPPED, changed=False, reason="too small to hold a letter")
@@ -58,12 +60,12 @@ class Restorer:
 
     def text_map(self, image: Array, progress: Progress, pixel_aspect: float) -> Array:
         """`Result.text_map`, without restoring anything."""
-        canvas = Canvas(image, pixel_aspect, Settings())
+        canvas = Canvas(image, pixel_aspect, RestoreSettings())
         return canvas.on_own_grid(find_text(self.finder, canvas.grey, progress).text)
 
     def has_blurred_text(self, image: Array, progress: Progress, pixel_aspect: float) -> bool:
         """Whether the finder is sure of at least a short word that is hard to read."""
-        grey = Canvas(image, pixel_aspect, Settings()).grey
+        grey = Canvas(image, pixel_aspect, RestoreSettings()).grey
         found = find_text(self.finder, grey, progress)
         blocks = blocks_of(found, text_mask(found), grey)
         letters = sum(found.letters[block.area][block.sure & ~block.legible].sum() for block in blocks)
@@ -74,7 +76,7 @@ class Restorer:
             return list(blocks_in(found, canvas.regions))
         if self._is_tuned:  # it may mend damage that the finder does not see as blur, or that hides the text
             blocks = list(blocks_of(found, text, canvas.grey, only_blurred=False)) or [whole_image(found)]
-            return [block.without_leniency() for block in blocks]
+            return [block.with_nothing_legible() for block in blocks]
         return list(blocks_of(found, text, canvas.grey))
 
     def _restore_block(self, block: TextBlock, canvas: Canvas, progress: Progress) -> None:
@@ -89,7 +91,7 @@ class Restorer:
         seen = cells.shrunk(answer.sharp, 2 if block.height / seed.page.scale > _LARGE_TEXT else 1)
         found_again = find_text(self.finder, seen, progress.part(0.85, 0.9))
         trust = check(block, seed.page, answer, found_again)
-        canvas.note(block, seed.page, answer, trust)
+        canvas.record(block, seed.page, answer, trust)
         if block.text.size > _LARGE_BLOCK:  # drawing needs the memory, and the next block has other shapes
             for model in filter(None, (self.model, self.quick, self.finder)):
                 model.release()

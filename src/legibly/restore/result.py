@@ -1,4 +1,4 @@
-"""What a page's restoration is asked for, and what it gives."""
+"""The settings for restoring a page, and its result."""
 
 from dataclasses import dataclass, field
 from numbers import Integral
@@ -14,7 +14,9 @@ LARGEST_SCALE = 4
 
 
 @dataclass(frozen=True)
-class Settings:
+class RestoreSettings:
+    """The user's choices that change a page's pixels."""
+
     clean: bool = False  # make the paper white
     guess: bool = False  # draw the model's guess where it is unreliable
     regions: tuple[Box, ...] = ()  # restore these boxes and nothing else, whatever the finder thinks

@@ -1,4 +1,7 @@
-"""A block's first kernel, found on its easiest tile, and the scale and tone curve at which that goes best."""
+"""The seed: a block's first blur kernel, from which those of all its other tiles are grown.
+
+It is estimated on the easiest tile. The same search chooses the scale and the tone curve to work at.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -35,13 +38,13 @@ class Seed:
 
 def find_seed(solver: Solver, grey: Array, block: TextBlock) -> Seed | None:
     """None if the block is blank. `grey` is the whole image, in 0..1."""
-    best = _searched(solver, grey, block, block.scale)
+    best = _seed_at_scale(solver, grey, block, block.scale)
     if best is None:
         return None
     for scale, tried_above in _other_scales(block) if block.sure.any() else ():
-        is_needed = scale > best.page.scale and _is_cut_off(best)
+        is_needed = scale > best.page.scale and _fills_kernel(best)
         if is_needed or best.doubt > tried_above:
-            other = _searched(solver, grey, block, scale)
+            other = _seed_at_scale(solver, grey, block, scale)
             gain = 0 if is_needed else thresholds.OTHER_SCALE_GAIN
             best = other if other and other.doubt < (1 - gain) * best.doubt else best
     is_easy = best.page.scale == 1 and best.doubt < thresholds.CONFIDENT
@@ -66,13 +69,13 @@ def _other_scales(block: TextBlock) -> Iterator[tuple[float, float]]:
             yield max(scale, 1), doubt
 
 
-def _is_cut_off(seed: Seed) -> bool:
+def _fills_kernel(seed: Seed) -> bool:
     """Whether the kernel nears its bounds. The true blur may pass them, here or further across the page."""
     blur = seed.estimate.blur
     return blur is not None and len(seed.tiles) > _FEW_TILES and blur.kernels[0, 3:-3, 3:-3].sum() < 0.98
 
 
-def _searched(solver: Solver, grey: Array, block: TextBlock, scale: float) -> Seed | None:
+def _seed_at_scale(solver: Solver, grey: Array, block: TextBlock, scale: float) -> Seed | None:
     page = even_light(grey, block, scale)
     tiles = cut_tiles(page, block.height / scale)
     if not tiles:

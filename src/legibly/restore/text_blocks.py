@@ -11,11 +11,13 @@ from legibly.arrays import Array
 from legibly.restore import cells, thresholds
 from legibly.restore.boxes import Area, Box, whole
 from legibly.restore.cells import CELL
+from legibly.restore.double_image import has_double_image
 from legibly.restore.finder import TextMap
 from legibly.restore.text_masks import blurred_mask, has_sure_text
 
 _KNOWN_HEIGHTS = 9, 80  # in the restoring networks' training pages, from footnotes to headlines
-_AFFORDABLE = 900_000  # pixels of text, which two cores restore in about a second
+_A_LINE = 12  # squares of the text's height. Less can repeat by chance
+_PIXEL_BUDGET = 900_000  # pixels of text, which two cores restore in about a second
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,7 @@ class TextBlock:
         """In proportion to the work that it takes."""
         return self.text.sum() / self.scale**2
 
-    def without_leniency(self) -> "TextBlock":
+    def with_nothing_legible(self) -> "TextBlock":
         """The same block, none of which is taken to be legible."""
         return replace(self, legible=np.zeros_like(self.legible))
 
@@ -59,8 +61,12 @@ def blocks_of(found: TextMap, text: Array, grey: Array, only_blurred: bool = Tru
         near, sheet = found.within((rows, columns)), sheets[rows, columns] == number
         own = text[rows, columns] & sheet
         wanted = blurred_mask(near, own, brightness[rows, columns]) if only_blurred else own
-        for part in _by_scale(near, wanted):
-            yield _moved(_block(near, part, text[rows, columns], sheet), rows.start, columns.start)
+        # Both copies of a double image can be so sharp that the finder takes them for legible print.
+        pixels, height = grey[cells.in_pixels((rows, columns))], float(np.median(heights))
+        is_doubled = near.letters[own].sum() > _A_LINE and has_double_image(pixels, own, height)
+        for part in _split_by_scale(near, own if is_doubled else wanted):
+            block = _translated(_block(near, part, text[rows, columns], sheet), rows.start, columns.start)
+            yield block.with_nothing_legible() if is_doubled else block
 
 
 def blocks_in(found: TextMap, regions: Sequence[Box]) -> Iterator[TextBlock]:
@@ -69,14 +75,14 @@ def blocks_in(found: TextMap, regions: Sequence[Box]) -> Iterator[TextBlock]:
         own = np.zeros(found.text.shape, bool)
         own[cells.covering((left, top, right, bottom))] = True
         likeliest = own & (found.text >= min(found.text[own].max() / 2, thresholds.TEXT))
-        height, blur = _typical(found, likeliest)
+        height, blur = _median_height_and_blur(found, likeliest)
         if not has_sure_text(found, own):  # then its sizes mean nothing
             height = thresholds.WORKING_HEIGHT
         height = min(height, right - left, bottom - top)
         scale = _scale(height, blur, own.sum() * CELL**2)
         allowed = cells.within(own, 2 + (height + 16 * scale) / CELL)
         area = cells.bounds(allowed)
-        relative = np.where(found.text > thresholds.TEXT, found.blur / found.height, np.nan)[area]
+        relative = np.where(found.text > thresholds.TEXT, found.relative_blur, np.nan)[area]
         yield TextBlock(
             area,
             scale,
@@ -97,7 +103,7 @@ def whole_image(found: TextMap) -> TextBlock:
     return replace(block, sure=np.zeros_like(block.sure), is_chosen=False)
 
 
-def _typical(found: TextMap, mask: Array) -> tuple[float, float]:
+def _median_height_and_blur(found: TextMap, mask: Array) -> tuple[float, float]:
     """The median height and blur in `mask`, weighted so that a few large letters count less."""
     weights = 1 / found.height[mask]
     height, blur = (
@@ -111,15 +117,15 @@ def _scale(height: float, blur: float, pixels: float) -> float:
     """How far to shrink text that covers so many `pixels`. Shrinking saves time and loses fine detail.
 
     Letters and blur must come down to what the networks know. Large pages shrink further, until the
-    letters are of the working height or the blur has nothing left to hide.
+    letters are of the working height, or the blur is so few pixels wide that real detail would be lost.
     """
     useful = min(height / thresholds.WORKING_HEIGHT, blur / thresholds.WORKING_BLUR)
     needed = max(height / thresholds.LARGEST_HEIGHT, min(blur / thresholds.LARGEST_BLUR, useful))
-    scale = max(needed, min(math.sqrt(pixels / _AFFORDABLE), useful))
+    scale = max(needed, min(math.sqrt(pixels / _PIXEL_BUDGET), useful))
     return scale if scale > thresholds.LEAST_SCALE else 1
 
 
-def _by_scale(found: TextMap, mask: Array) -> Iterator[Array]:
+def _split_by_scale(found: TextMap, mask: Array) -> Iterator[Array]:
     """Split `mask` so that one scale suits all the paragraphs, lines or words of each part."""
     labels, count = ndimage.label(mask)
     numbers = np.arange(1, count + 1)
@@ -138,7 +144,7 @@ def _by_scale(found: TextMap, mask: Array) -> Iterator[Array]:
 
 
 def _block(found: TextMap, own: Array, text: Array, sheet: Array) -> TextBlock:
-    height, blur = _typical(found, own)
+    height, blur = _median_height_and_blur(found, own)
     to_own, to_edge = CELL * cells.distance(own), CELL * cells.distance(~sheet)
     # How far beyond its letters a word's ink can lie, with room for the change to fade out.
     smear = 2.5 * blur + 0.3 * height + 1.5 * CELL
@@ -146,7 +152,7 @@ def _block(found: TextMap, own: Array, text: Array, sheet: Array) -> TextBlock:
     allowed &= to_own <= CELL * cells.distance(text & ~own)
     context = cells.within(allowed, (height + smear) / CELL)
     area = cells.bounds(context)
-    relative = found.blur[area] / found.height[area]
+    relative = found.relative_blur[area]
     return TextBlock(
         area,
         _scale(height, blur, own.sum() * CELL**2),
@@ -160,7 +166,7 @@ def _block(found: TextMap, own: Array, text: Array, sheet: Array) -> TextBlock:
     )
 
 
-def _moved(block: TextBlock, down: int, across: int) -> TextBlock:
+def _translated(block: TextBlock, down: int, across: int) -> TextBlock:
     rows, columns = (
         slice(span.start + by, span.stop + by) for span, by in zip(block.area, (down, across), strict=True)
     )

@@ -15,7 +15,7 @@ def text_mask(found: TextMap) -> Array:
     """The cells that may be text, on a sheet where at least one letter is likely to be."""
     possible = found.text > thresholds.TEXT
     on_sheet = possible | (found.sheet > thresholds.SURE_SHEET)
-    return possible & _patches(on_sheet, found.text > thresholds.LIKELY_TEXT, found, letters=1)
+    return possible & _hysteresis(on_sheet, found.text > thresholds.LIKELY_TEXT, found, letters=1)
 
 
 def has_sure_text(found: TextMap, mask: Array | bool = True) -> bool:
@@ -40,12 +40,12 @@ def blurred_mask(found: TextMap, text: Array, brightness: Array) -> Array:
     soft = text & (found.blur > np.hypot(thresholds.SOFT_PIXELS, thresholds.SOFT * found.height))
     if found.letters[soft].sum() > found.letters[text].sum() / 2:
         return text
-    return _patches(soft, soft & (found.blur > thresholds.LEGIBLE * found.height), found, letters=3)
+    return _hysteresis(soft, soft & (found.relative_blur > thresholds.LEGIBLE), found, letters=3)
 
 
 def _shows_through(found: TextMap, text: Array, brightness: Array) -> Array:
     """Soft `text` that is far fainter than the sheet's legible text. It is on the back, or only a stain."""
-    soft = text & (found.blur > thresholds.LEGIBLE * found.height)
+    soft = text & (found.relative_blur > thresholds.LEGIBLE)
     front = text & ~soft & (found.blur < 0.6 * np.median(found.blur[soft])) if soft.any() else soft
     if front.sum() <= 0.2 * soft.sum():
         return np.zeros_like(text)
@@ -58,7 +58,7 @@ def _shows_through(found: TextMap, text: Array, brightness: Array) -> Array:
     return soft & ~ndimage.binary_fill_holes(cells.within(inked, 2 * height))
 
 
-def _patches(weak: Array, strong: Array, found: TextMap, letters: float) -> Array:
+def _hysteresis(weak: Array, strong: Array, found: TextMap, letters: float) -> Array:
     """Hysteresis: the connected parts of `weak` that have so many letters in `strong`."""
     labels, count = ndimage.label(weak)
     return weak & (np.bincount(labels[strong], found.letters[strong], count + 1) >= letters)[labels]

@@ -1,7 +1,8 @@
 """The thresholds that decide what is restored and what is trusted, with the measurements that set them.
 
 All were measured on simulated damage: scenes from `recipes.scenes`, photos from `benchmarks.photos`, and
-crops of the training PDFs. A blur is a kernel's standard deviation, and a height is a font's size.
+crops of the training PDFs. A blur is a kernel's standard deviation, and a height is a font's size. A doubt
+is the error that a restoring network expects in its own answer, as a share of the text's contrast.
 """
 
 # The finder's probability of text. Of 109 scenes and 36 desks, 0.4 with 0.75 lost the text of 7 and saw
@@ -47,6 +48,8 @@ SHAKY = 0.165  # too much beside doubtful words, or on a poor page
 DOUBTFUL = 0.2  # too much, even in one word
 HOPELESS = 0.25  # no tone curve helps
 POOR_PAGE = 0.1  # the share of its words that are expected to be wrong
+
+ECHO = 0.36  # a peak of the cepstrum. Tables of digits measured 0.17 to 0.3, and double ones 0.54 to 0.78
 
 WORSE = 1.12  # than its neighbour, in doubt. Refining every tile instead lowered the error by only 1%
 QUICK_HANDICAP = 1.2  # the quick network's doubt over the deep one's, with the same kernel: 1.24 on average

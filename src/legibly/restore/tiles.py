@@ -47,7 +47,7 @@ def cut_tiles(page: EvenPage, text_height: float) -> list[Tile]:
         if wanted[core].any():
             own_text = np.zeros_like(text[window])
             own_text[relative_to(core, window)] = text[core]
-            patch = Patch(page.pixels[window][None], own_text)
+            patch = Patch(page.pixels[window][None], own_text, text_height)
             tiles.append(Tile((row, column), core, window, patch, float(text[core].mean())))
     return tiles
 

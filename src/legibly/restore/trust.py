@@ -38,7 +38,7 @@ def check(block: TextBlock, page: EvenPage, answer: Deblurred, found_again: Text
     """Judge an answer by the network's own doubt, and by what the finder makes of it."""
     grid = page.text.shape
     blur_before, blur_after = (
-        cells.resized(each, grid) for each in (block.relative_blur, found_again.blur / found_again.height)
+        cells.resized(each, grid) for each in (block.relative_blur, found_again.relative_blur)
     )
     # What looks like text in the answer is judged too, even if it did not before.
     text_after = cells.resized(found_again.text, grid)

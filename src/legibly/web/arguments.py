@@ -10,7 +10,7 @@ from starlette.requests import Request
 from legibly.errors import InputError
 from legibly.jobs import Options
 from legibly.jobs.options import parse_region
-from legibly.restore import Settings
+from legibly.restore import RestoreSettings
 from legibly.web.job import Job
 from legibly.web.names import shown_name
 
@@ -50,7 +50,7 @@ def _options(request: Request, parameters: tuple[str, ...]) -> Options:
 
     regions = tuple(map(parse_region, query.getlist("region")))
     return Options(
-        Settings(clean=flag("clean"), guess=flag("guess"), regions=regions),
+        RestoreSettings(clean=flag("clean"), guess=flag("guess"), regions=regions),
         pages=query.get("pages"),
         # Not in the address, which proxies log. Starlette decodes a header's bytes as Latin-1.
         password=unquote(request.headers.get("legibly-password", "").encode("latin-1")),

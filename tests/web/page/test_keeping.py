@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from legibly.restore import Settings
+from legibly.restore import RestoreSettings
 from legibly.web import job
 from tests.web.page.browsing import (
     PASSWORD,
@@ -37,14 +37,14 @@ def test_the_list_and_options_are_back_after_a_reload_and_in_a_new_tab(visit, se
     page.get_by_label("Password").nth(1).fill(PASSWORD)
     page.keyboard.press("Enter")
     states(page, "Restored", "Restored", "is none of")
-    assert settings == [Settings(clean=True)] * 2
+    assert settings == [RestoreSettings(clean=True)] * 2
     assert PASSWORD not in page.evaluate("JSON.stringify([localStorage, sessionStorage, document.cookie])")
 
     page.reload()
     page.locator(".open").nth(1).click()
     page.uncheck("#clean")  # the server still has the password
     shown(page, "Restored")
-    assert settings[2:] == [Settings()]
+    assert settings[2:] == [RestoreSettings()]
 
 
 def test_a_reload_goes_on_with_running_files_and_asks_for_those_not_sent(visit, gate):

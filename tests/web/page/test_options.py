@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from legibly.jobs import batch
-from legibly.restore import Result, Settings, Verdict
+from legibly.restore import RestoreSettings, Result, Verdict
 from tests.files.samples import marked, write_scan
 from tests.web.page.browsing import (
     button,
@@ -41,7 +41,7 @@ def test_an_option_beside_the_result_applies_to_that_file(visit, settings, stora
     zoomed = place(page)
     page.locator("#viewer").get_by_label("Make the paper white").check()
     shown(page, "Restored")
-    assert settings == [Settings(), Settings(), Settings(clean=True)]
+    assert settings == [RestoreSettings(), RestoreSettings(), RestoreSettings(clean=True)]
     np.testing.assert_array_equal(place(page), zoomed)
     eventually(lambda: len(list(storage.iterdir())) == 2)
     page.locator(".open").last.click()
@@ -63,7 +63,11 @@ def test_an_option_applies_to_trying_again_and_to_a_running_file(visit, settings
         page.check("#guess")
     gate.let_through()
     shown(page, "Restored")
-    assert settings == [Settings(), Settings(clean=True), Settings(clean=True, guess=True)]
+    assert settings == [
+        RestoreSettings(),
+        RestoreSettings(clean=True),
+        RestoreSettings(clean=True, guess=True),
+    ]
 
 
 def test_a_result_stays_when_its_redo_is_cancelled_or_fails(visit, gate, monkeypatch):
@@ -146,14 +150,14 @@ def test_a_dragged_box_is_restored(visit, settings):
     pixel = width / 96
     drag(page, (x + 40.5 * pixel, y + 30.5 * pixel), (-30 * pixel, -10 * pixel))
     expect(page.locator("#regions div")).to_be_visible()
-    assert settings[1:] == [Settings(regions=((10, 20, 41, 31),))]
+    assert settings[1:] == [RestoreSettings(regions=((10, 20, 41, 31),))]
     shown(page, "Restored")
     outline = place(page, "#regions div")
     assert outline[2] == pytest.approx(place(page)[2] * 31 / 96, abs=1)
     assert place(page, "#divider")[0] < outline[0] + outline[2] / 10  # so the part is seen as it is after
     button(page, "Restore everything").click()
     expect(page.locator("#regions div")).to_have_count(0)
-    assert settings[2:] == [Settings()]
+    assert settings[2:] == [RestoreSettings()]
 
 
 def test_a_part_of_one_page_of_a_pdf_is_chosen_with_the_keyboard(visit, settings, tmp_path):
