@@ -16,7 +16,7 @@ import torch._inductor.config
 from legibly.network import Model, thread_count
 from legibly.network.engine.tiling import spans
 from legibly.network.formats.onnx.export import export_onnx
-from legibly.pytorch.functional import Twin
+from legibly.pytorch.functional import TorchNetwork
 
 sys.modules["openvino_telemetry"] = None  # or importing OpenVINO reports to its makers
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # and likewise ONNX Runtime
@@ -36,8 +36,8 @@ def channels_first(x: np.ndarray) -> torch.Tensor:
     return torch.from_numpy(x).permute(0, 3, 1, 2)
 
 
-def twin_of(network) -> Twin:
-    return Twin(network).to(memory_format=torch.channels_last)
+def twin_of(network) -> TorchNetwork:
+    return TorchNetwork(network).to(memory_format=torch.channels_last)
 
 
 def pytorch(model: Model, shape: tuple[int, ...], threads: int, compiled=False, bfloat16=False) -> Function:

@@ -28,7 +28,7 @@ from legibly.arrays import Array
 from legibly.data import Blurs, Damage, DeviceDamage
 from legibly.data.damage import MARGIN, damage
 from legibly.data.pages import choose_font, find_fonts, layouts, turned
-from legibly.data.pages.sheet import FINENESS, Pen
+from legibly.data.pages.sheet import SUPERSAMPLING, Pen
 from legibly.reading.networks import STRIP_HEIGHT, recognise
 from recipes.mistakes import Number, NumberedSheet
 
@@ -110,7 +110,7 @@ def trial(kind: str, seed: int) -> Trial:
     pen = Pen(choose_font(rng, [font for font in find_fonts() if font.regular]), rng.uniform(17, 26))
     sheet = NumberedSheet(*_SHAPE, Random(int(rng.integers(1 << 62))))
     layouts.digits(sheet, layouts.Style(pen, pen, leading=rng.uniform(1.3, 1.9)))
-    sharp = turned(sheet.image, 0, FINENESS)
+    sharp = turned(sheet.image, 0, SUPERSAMPLING)
     page = torch.from_numpy(np.pad(sharp, MARGIN, "edge") / np.float32(255))[None, ..., None]
     damaged = cv2.convertScaleAbs(damage(page, rng, KNOWN.get(kind, _BLURRED)).damaged[0].numpy(), alpha=255)
     return Trial(UNSEEN[kind](damaged, rng) if kind in UNSEEN else damaged, sharp, sheet.numbers)

@@ -16,7 +16,7 @@ from legibly.data.blurs import scaled
 from legibly.data.damage import MARGIN, damage
 from legibly.data.pages import Font, layouts, random_angle, turned
 from legibly.data.pages.page import random_style
-from legibly.data.pages.sheet import FINENESS, Pen, Sheet
+from legibly.data.pages.sheet import SUPERSAMPLING, Pen, Sheet
 from legibly.data.shipped_damage import KINDS
 from legibly.data.store import Store
 from legibly.network import GuidedModel, Model
@@ -134,10 +134,10 @@ def _generated(rng: Generator, fonts: Sequence[Font]) -> tuple[Array, Array]:
     _LAYOUTS[rng.integers(len(_LAYOUTS))](sheet, random_style(rng, fonts))
     mask = Image.new("L", sheet.image.size)
     for _, box in sheet.numbers:
-        ImageDraw.Draw(mask).rectangle([FINENESS * edge for edge in box], 255)
+        ImageDraw.Draw(mask).rectangle([SUPERSAMPLING * edge for edge in box], 255)
     angle = random_angle(rng)
     page, numbers = (
-        turned(image, angle, FINENESS, paper)[20 : 20 + side, 20 : 20 + side] / np.float32(255)
+        turned(image, angle, SUPERSAMPLING, paper)[20 : 20 + side, 20 : 20 + side] / np.float32(255)
         for image, paper in ((sheet.image, 255), (mask, 0))
     )
     return page, numbers

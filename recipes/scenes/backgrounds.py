@@ -49,8 +49,8 @@ def texture(seed: int) -> Array:
         _grain,
         _weave,
         _weave,
-        _courses,
-        _courses,
+        _bricks,
+        _bricks,
         _scatter,
         _scatter,
         _leaves,
@@ -83,7 +83,7 @@ def _weave(rng: Generator) -> Array:
     return 0.5 + rng.uniform(0.05, 0.4) * np.tanh((pattern + rng.uniform(-0.7, 0.7)) * rng.uniform(1, 6))
 
 
-def _courses(rng: Generator) -> Array:
+def _bricks(rng: Generator) -> Array:
     """Bricks, tiles, windows and shelves: rows of boxes, each of its own tone."""
     image = np.full((2 * _SIDE, 2 * _SIDE), rng.integers(256), np.uint8)
     height = 2 ** rng.uniform(3.6, 7)

@@ -15,7 +15,7 @@ from recipes.scenes.backgrounds import background
 from recipes.scenes.originals import LABEL_STEP, UNKNOWN, Material, Original, random_original
 
 SIDE = 256
-_RIM = 16  # only feeds the blur
+_RIM = 16  # pixels on each side that the blur reads, and that are then trimmed off
 _CANVAS = SIDE + 2 * _RIM
 _SCENES_OF_AN_ORIGINAL = 14
 _NO_TEXT = 0.36
@@ -43,7 +43,7 @@ class _View(NamedTuple):
 
 
 def scenes(rng: Generator, material: Material) -> Iterator[Scene]:
-    """Without end. Neighbours show the same original, so shuffle them."""
+    """An endless stream of scenes. Successive ones show the same original, so shuffle them."""
     while True:
         original = random_original(rng, material)
         if original.heights.max() <= 0:
@@ -68,7 +68,7 @@ def _scene(rng: Generator, material: Material, original: Original, pyramid: list
     surface, sheet = paper.printed(rng, view.image, view.back if shows_through else None), view.sheet
     if rng.random() < (0.35 if original.is_sign else 0.08):
         surface = surface.max() - surface + rng.uniform(0, 0.3)
-    if rng.random() < 0.03:  # a screen's pixels, beating with the camera's
+    if rng.random() < 0.03:  # moiré, as in a photo of a screen
         surface *= 1 + rng.uniform(0.02, 0.1) * np.sin(
             rng.uniform(20, 300) * paper.half_plane(rng, _CANVAS, 600)
         )
@@ -166,7 +166,7 @@ def _photographed(rng: Generator, image: Array, height: float) -> tuple[Array, A
     """The stored pixels, and the variance of the blur at each pixel of the canvas."""
 
     def spread() -> float:
-        """Sharp, blurred, or past reading."""
+        """Sharp, blurred, or too blurred to read."""
         ranges = (0.004, 0.025), (0.02, 0.2), (0.2, 0.55)
         return min(height * np.exp(rng.uniform(*np.log(ranges[rng.choice(3, p=[0.3, 0.52, 0.18])]))), 16)
 

@@ -17,7 +17,7 @@ from PIL import Image
 from legibly.arrays import Array
 from legibly.data.pages import Font, choose_font, layouts
 from legibly.data.pages.page import fill_at_random, random_style
-from legibly.data.pages.sheet import FINENESS, Pen, Rectangle, Sheet
+from legibly.data.pages.sheet import SUPERSAMPLING, Pen, Rectangle, Sheet
 from legibly.data.pages.words import amount, code, sentences, word
 from recipes.scenes.backgrounds import background
 
@@ -25,7 +25,9 @@ LABEL_STEP = 4  # pixels of an original for each value of its `heights`
 UNKNOWN = -1  # a picture in a PDF may hold text or not
 _PADDING = 0.3  # of the text's height, so that the lines of a paragraph join
 _PDF_DPI = 300
-_HANDS = re.compile("comic|dkg|breip|humor|dancing|kristi|kaushan|rufscript|steve|delphine|ecolier", re.I)
+_HANDWRITING_FONTS = re.compile(
+    "comic|dkg|breip|humor|dancing|kristi|kaushan|rufscript|steve|delphine|ecolier", re.I
+)
 
 
 @dataclass(frozen=True)
@@ -78,7 +80,9 @@ def read_pdf_page(path: Path, index: int, dpi: float = _PDF_DPI) -> Original:
 
 def original_of(sheet: Sheet, is_sign: bool = False) -> Original:
     pixels = np.array(sheet.image)
-    boxes = ((tuple(FINENESS * edge for edge in box), FINENESS * size) for box, size in sheet.written)
+    boxes = (
+        (tuple(SUPERSAMPLING * edge for edge in box), SUPERSAMPLING * size) for box, size in sheet.written
+    )
     return Original(pixels, _height_map(pixels.shape, boxes), sheet.text, is_sign)
 
 
@@ -120,7 +124,7 @@ def _illustrated_page(rng: Generator, material: Material) -> Original:
     original.heights[top:bottom, left:] = 0
     area = original.pixels[top * LABEL_STEP : bottom * LABEL_STEP, left * LABEL_STEP :]
     area[:] = 255
-    margin = round(rng.uniform(0.1, 1.2) * style.body.size * FINENESS)
+    margin = round(rng.uniform(0.1, 1.2) * style.body.size * SUPERSAMPLING)
     frame = area[margin:-margin, margin:-margin]
     picture = cv2.resize(background(rng, material.photos, 700), (max(frame.shape),) * 2)
     frame[:] = 255 * picture[: frame.shape[0], : frame.shape[1]]
@@ -141,7 +145,7 @@ def till_receipt(rng: Generator, material: Material) -> Original:
 
 def _notes(rng: Generator, material: Material) -> Original:
     """Unsteady handwriting on plain, ruled or squared paper, part of which stays empty."""
-    hands = [font for font in material.fonts if _HANDS.match(font.path.name)]
+    hands = [font for font in material.fonts if _HANDWRITING_FONTS.match(font.path.name)]
     pen = Pen(choose_font(rng, hands or material.fonts, "AZaz"), 20, int(rng.integers(150)))
     sheet, step = _sheet(rng, *rng.uniform(400, 700, 2)), pen.size * rng.uniform(1.1, 1.9)
     ruling, tone, words = rng.integers(3), int(rng.integers(120, 225)), sentences(sheet.rng)
@@ -155,7 +159,7 @@ def _notes(rng: Generator, material: Material) -> Original:
             sheet.write(x, y + rng.normal(0, 1), text, own, wobble=0.03)
             x += own.width(text) + rng.uniform(6, 18)
     original = original_of(sheet)
-    # Bending the strokes makes each letter differ from its twins.
+    # Bending the strokes makes each letter differ from other copies of it.
     shape = original.pixels.shape
     bends = rng.normal(0, rng.uniform(0.5, 2.5), (shape[0] // 18, shape[1] // 18, 2)).astype(np.float32)
     places = np.indices(shape, np.float32)[::-1].transpose(1, 2, 0) + cv2.resize(bends, shape[::-1])

@@ -25,7 +25,7 @@ def _stored_clouds(slope: float) -> Array:
 def printed(rng: Generator, front: Array, back: Array | None) -> Array:
     """Square images in 0..1, as one side of a sheet through which the other may show."""
     side, ink = len(front), 1 - front
-    if rng.random() < 0.15:  # worn type, or a till that is short of heat
+    if rng.random() < 0.15:  # worn type, or faint thermal print
         ink = ink * (1 - rng.uniform(0.1, 0.5) * (noise(rng, side, rng.choice([0.5, 1.0])) + 0.5)).clip(
             0.1, 1
         )

@@ -9,7 +9,7 @@ from legibly.errors import InputError
 from legibly.network import Gradients, Model, Preprocessing
 from legibly.pytorch import placement
 from legibly.pytorch.devices import find_device
-from legibly.pytorch.objective import TwinObjective
+from legibly.pytorch.objective import TorchObjective
 
 PRESENT = ["cpu", *(kind for kind in ("cuda", "mps") if torch.get_device_module(kind).is_available())]
 
@@ -23,7 +23,7 @@ def relative_error(found, expected):
 def test_gradients_in_mixed_precision_are_near_the_kernels(every_block, device, loss, rng):
     x, label = rng.random((3, 16, 16, 2), np.float32), 2 + rng.random((3, 16, 16, 1), np.float32)
     expected, gradients = Gradients(every_block.with_loss(loss))(x, label)
-    objective = TwinObjective(every_block.with_loss(loss), find_device(device))
+    objective = TorchObjective(every_block.with_loss(loss), find_device(device))
     found, _ = objective(torch.tensor(x, device=device), torch.tensor(label, device=device))
     found.backward()
     assert found.item() == pytest.approx(expected, rel=0.01)
@@ -36,7 +36,7 @@ def test_gradients_in_mixed_precision_are_near_the_kernels(every_block, device, 
 def test_tiles_in_mixed_precision_are_near_the_kernels(every_block, device, rng, monkeypatch):
     monkeypatch.setattr(placement, "TILE", 32)
     model, x = Model(every_block, Preprocessing()), rng.random((2, 67, 45, 2), np.float32)
-    runner = placement.TwinRunner(model.network, find_device(device))
+    runner = placement.TorchRunner(model.network, find_device(device))
     assert relative_error(runner(x, model.preprocessing.encode, lambda x, y: y), model(x) - 1) < 0.02
 
 

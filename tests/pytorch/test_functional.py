@@ -4,19 +4,19 @@ import torch
 
 from legibly.blocks import Block
 from legibly.network import Layer, Network, evaluate, layers
-from legibly.pytorch.functional import Twin
+from legibly.pytorch.functional import TorchNetwork
 
 
 def assert_twin_agrees(network, x, rng, memory_format=torch.contiguous_format):
     dy = rng.standard_normal(evaluate(network, x).output.shape, np.float32)
     expected = evaluate(network, x, dy=dy)
-    twin = Twin(network).to(memory_format=memory_format)
-    y = twin(torch.from_numpy(x).permute(0, 3, 1, 2).contiguous(memory_format=memory_format))
+    module = TorchNetwork(network).to(memory_format=memory_format)
+    y = module(torch.from_numpy(x).permute(0, 3, 1, 2).contiguous(memory_format=memory_format))
     y.backward(torch.from_numpy(dy).permute(0, 3, 1, 2))
     np.testing.assert_allclose(y.detach().permute(0, 2, 3, 1), expected.output, atol=1e-4)
     for name in network.weights:
-        gradient = twin.in_own_layout(name, torch.tensor(expected.derivatives[name]))
-        np.testing.assert_allclose(twin.weights[name].grad, gradient, rtol=1e-3, atol=1e-3)
+        gradient = module.in_own_layout(name, torch.tensor(expected.derivatives[name]))
+        np.testing.assert_allclose(module.weights[name].grad, gradient, rtol=1e-3, atol=1e-3)
 
 
 @pytest.mark.parametrize("memory_format", [torch.contiguous_format, torch.channels_last])

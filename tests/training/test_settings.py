@@ -5,7 +5,7 @@ import pytest
 from legibly.errors import InputError
 from legibly.training import Settings
 from legibly.training.schedules import warm_up
-from legibly.training.settings import changed
+from legibly.training.settings import with_changes
 
 
 @pytest.mark.parametrize(
@@ -34,7 +34,7 @@ from legibly.training.settings import changed
 )
 def test_a_senseless_setting_is_refused_by_name(settings, message):
     with pytest.raises(InputError, match=message):
-        changed(Settings().as_plain_data(), settings)
+        with_changes(Settings().as_plain_data(), settings)
 
 
 def test_schedules_scale_each_epochs_rate():
@@ -57,6 +57,6 @@ def test_the_shortest_run_still_warms_up():
 
 
 def test_one_limit_of_length_lifts_the_other():
-    timed = changed(Settings().as_plain_data(), {"minutes": 5})
-    counted = changed(timed.as_plain_data(), {"epochs": 3})
+    timed = with_changes(Settings().as_plain_data(), {"minutes": 5})
+    counted = with_changes(timed.as_plain_data(), {"epochs": 3})
     assert [(s.epochs, s.minutes) for s in (timed, counted)] == [(None, 5), (3, None)]

@@ -16,13 +16,17 @@ Range: TypeAlias = tuple[float, float]
 _Y, _X = np.mgrid[-RADIUS : RADIUS + 1, -RADIUS : RADIUS + 1].astype(np.float32)
 _DISTANCE = np.hypot(_Y, _X)
 _HARMONICS = np.arange(1, 13)
-# Enough moments of the exposure that the fastest stretch of the longest path leaves no gaps.
+# A cosine basis for shake paths, sampled at 256 times: enough that the fastest path leaves no gaps.
 _WAVES = np.cos(np.pi * np.outer(np.linspace(0, 1, 256), _HARMONICS))
 
 
 @dataclass(frozen=True)
 class Blurs:
-    """How often each kind of blur is drawn, as relative weights, and how large it is, in pixels."""
+    """How often each kind of blur is drawn, as relative weights, and how large it is, in pixels.
+
+    Example:
+        >>> mostly_defocus = Blurs(defocus=5, radius=(2, 8))
+    """
 
     gaussian: float = 0.17
     defocus: float = 0.2
@@ -63,7 +67,7 @@ def gaussian(sigma: float, reach: int = RADIUS) -> Kernel:
 
 
 def shake(path: NDArray[np.complex128], span: float, radius: float = 0) -> Kernel:
-    """The trace of a point that is at x + iy = `path` at even moments, under a defocus of `radius`.
+    """The kernel of a camera shake, under a defocus of `radius`. `path` is x + iy at evenly spaced times.
 
     The path is scaled to `span` pixels, or less if it would leave the kernel.
     """
@@ -71,7 +75,7 @@ def shake(path: NDArray[np.complex128], span: float, radius: float = 0) -> Kerne
     points -= points.mean(axis=1, keepdims=True)
     rim = int(radius + 0.5)
     points *= min(span / np.ptp(points, axis=1).max(), (RADIUS - rim) / abs(points).max())
-    rows, columns = _shared_out(points)
+    rows, columns = _linear_weights(points)
     trace = rows.T @ columns
     if rim:
         near = slice(RADIUS - rim, RADIUS + rim + 1)
@@ -83,14 +87,14 @@ def doubled(offset: complex, share: float, sigma: float) -> Kernel:
     """Two soft copies, `offset` (x + iy) apart or as far as fits. The fainter has `share` of the light."""
     offset *= min(1, (RADIUS - 2 * sigma) / ((1 - share) * max(abs(offset.real), abs(offset.imag))))
     points = np.outer([offset.imag, offset.real], [1 - share, -share])
-    rows, columns = _shared_out(points)
+    rows, columns = _linear_weights(points)
     spots = (rows.T * [share, 1 - share]) @ columns
     return _normalised(ndimage.gaussian_filter(spots, sigma, mode="constant"))
 
 
 def scaled(kernel: Kernel, down: float, across: float) -> Kernel:
     """`kernel`, stretched about its middle by these factors."""
-    rows, columns = _shared_out(np.outer([down, across], _X[0]).clip(-RADIUS, RADIUS))
+    rows, columns = _linear_weights(np.outer([down, across], _X[0]).clip(-RADIUS, RADIUS))
     return _normalised(rows.T @ kernel @ columns)
 
 
@@ -127,23 +131,36 @@ def random_kernel(rng: Generator, blurs: Blurs) -> Kernel:
 
 
 def random_kernels(count: int, rng: Generator, blurs: Blurs = Blurs()) -> NDArray[np.float32]:
-    """`count`×31×31 kernels. A point of light, blurred by one, looks like it: convolution, with a flip."""
+    """Random blur kernels (PSFs). Each is the image of a point of light, so apply it by true convolution.
+
+    Args:
+        count: How many.
+        rng: NumPy's random generator.
+        blurs: How often each kind is drawn, and its sizes.
+
+    Returns:
+        count×31×31. Each kernel sums to 1, and has its centre of mass in the middle.
+
+    Example:
+        >>> random_kernels(8, np.random.default_rng(0)).shape
+        (8, 31, 31)
+    """
     return np.stack([random_kernel(rng, blurs) for _ in range(count)])
 
 
-def _shared_out(offsets: NDArray[np.float64]) -> NDArray[np.float32]:
+def _linear_weights(offsets: NDArray[np.float64]) -> NDArray[np.float32]:
     """Each offset as weights on its two nearest pixels, which keeps the centre of mass exact."""
     return (1 - abs(offsets.astype(np.float32)[..., None] - _X[0])).clip(min=0)
 
 
-def _wander(rng: Generator) -> NDArray[np.float64]:
+def _smooth_signals(rng: Generator) -> NDArray[np.float64]:
     """Two smooth random signals over the exposure, from a slow sway to a tremor."""
     amplitudes = _HARMONICS ** -rng.uniform(0.5, 1.6)
     return (rng.standard_normal((2, len(_HARMONICS))) * amplitudes) @ _WAVES.T
 
 
 def _speed(rng: Generator, unevenness: float) -> NDArray[np.float64]:
-    return np.exp((unevenness * _wander(rng)[0]).clip(-2, 1))
+    return np.exp((unevenness * _smooth_signals(rng)[0]).clip(-2, 1))
 
 
 def _straight_path(rng: Generator) -> NDArray[np.complex128]:
@@ -151,7 +168,7 @@ def _straight_path(rng: Generator) -> NDArray[np.complex128]:
 
 
 def _curved_path(rng: Generator) -> NDArray[np.complex128]:
-    across, down = _wander(rng)
+    across, down = _smooth_signals(rng)
     drift = rng.uniform(0, 1.2) * np.exp(2j * np.pi * rng.random())
     return ((across + 1j * down + drift) * _speed(rng, rng.uniform(0, 0.5))).cumsum()
 

@@ -47,7 +47,7 @@ def from_pages(
     faces = find_fonts(fonts) if generated else []
     rng = np.random.default_rng(seed)
 
-    def invented(page_seed: int) -> SourceDocument:
+    def generated_document(page_seed: int) -> SourceDocument:
         return SourceDocument(
             f"generated {page_seed}", 1, lambda index, dpi: steps.generate(page_seed, faces)
         )
@@ -55,7 +55,7 @@ def from_pages(
     # Page seeds start high, so that pages made by hand from small seeds are not among them.
     first = (seed + 1) << 32
     work = hold_out(documents, steps.HELD_OUT)
-    work += hold_out([invented(first + number) for number in range(generated)], steps.HELD_OUT)
+    work += hold_out([generated_document(first + number) for number in range(generated)], steps.HELD_OUT)
 
     def entries() -> Iterator[Entry]:
         for document, held_out in track(work):

@@ -16,11 +16,11 @@ CROPPING = Cropping(size=128, jitter=32, most_validation=512)
 HELD_OUT = 0.1
 PAGES = 300
 
-_VIEW = 1024
+_VIEW = 1024  # pixels: the side of a square that is cut from a PDF's page
 _VIEWS_OF_A_PAGE = 4
-_EDGE_STEP = 12
-_LEAST_EDGES = 0.02
-_LEAST_SPREAD = 16
+_EDGE_STEP = 12  # grey levels between neighbouring pixels
+_LEAST_EDGES = 0.02  # the share of a crop's pixels, in both directions
+_LEAST_SPREAD = 16  # the interquartile range, in grey levels
 
 
 def entries(document: SourceDocument, held_out: bool, pages: int, rng: Generator) -> Iterator[Entry]:
@@ -43,7 +43,7 @@ def generate(seed: int, fonts: list[Font]) -> Pixels:
 def busy_corners(page: Pixels) -> list[tuple[int, int]]:
     """The (top, left) of the crops, on a grid, that hold more than paper, a rule or a stray mark."""
     size = CROPPING.size
-    # The grid is centred, since its rim has no surroundings to be blurred with.
+    # The grid is centred, since a page's edge has no surroundings to be blurred with.
     starts = [range(side % size // 2, side - size + 1, size) or [0] for side in page.shape]
     return [(top, left) for top, left in product(*starts) if _is_busy(page[top:, left:][:size, :size])]
 
@@ -60,14 +60,14 @@ def _view(document: SourceDocument, index: int, rng: Generator) -> Pixels:
     dpi = rng.choice([rng.uniform(80, 110), rng.uniform(110, 220), rng.uniform(220, 300)], p=[0.1, 0.8, 0.1])
     angle = random_angle(rng)
     # Turning softens, so it is done at twice the size. Other pages keep the renderer's own edges.
-    fineness = 2 if angle % 90 else 1
-    page = document.read(index, dpi * fineness)
-    rows, columns = (_stretch(page.min(axis=axis) < 200, _VIEW * fineness, rng) for axis in (1, 0))
-    return turned(Image.fromarray(page[rows, columns]), angle, fineness)
+    supersampling = 2 if angle % 90 else 1
+    page = document.read(index, dpi * supersampling)
+    rows, columns = (_inked_range(page.min(axis=axis) < 200, _VIEW * supersampling, rng) for axis in (1, 0))
+    return turned(Image.fromarray(page[rows, columns]), angle, supersampling)
 
 
-def _stretch(inked: Pixels, length: int, rng: Generator) -> slice:
-    """A random stretch of `length` that takes in as little of the blank margins as it can."""
+def _inked_range(inked: Pixels, length: int, rng: Generator) -> slice:
+    """A random range of `length` rows or columns that includes as little blank margin as it can."""
     first, last = inked.argmax(), len(inked) - inked[::-1].argmax()
     rim = length // 32
     low, high = sorted([int(first) - rim, int(last) + rim - length])

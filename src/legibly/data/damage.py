@@ -24,7 +24,7 @@ from legibly.errors import InputError
 from legibly.restore.deconvolution import RADIUS, SIZE
 
 MARGIN = RADIUS
-"""The pixels on every side of a crop that only feed the blur."""
+"""The pixels on every side of a crop that the blur reads, and that are then trimmed off."""
 
 _SHADE = 0.2  # how much light is lost from one end of a ramp to the other
 
@@ -46,17 +46,28 @@ class Damaged:
 
 
 def damage(crops: Tensor, rng: Generator | Sequence[Generator], settings: Damage = DEFAULT_DAMAGE) -> Damaged:
-    """Damage N×(H + 2 MARGIN)×(W + 2 MARGIN)×1 sharp crops, and trim the margin off.
+    """Degrade sharp crops at random, as a camera would, and trim their margins off.
 
-    Given a generator for each crop, a crop's damage does not depend on the others in its batch.
+    Args:
+        crops: N×(H + 2 MARGIN)×(W + 2 MARGIN)×1 in 0..1, on any device.
+        rng: A random generator. Given one for each crop, a crop's damage does not depend on the others.
+        settings: How often each fault occurs, and how strongly.
+
+    Returns:
+        The damaged and the sharp crops, N×H×W×1 each, with their kernels and noise levels.
+
+    Example:
+        >>> side = 64 + 2 * MARGIN
+        >>> damage(torch.ones(2, side, side, 1), np.random.default_rng(0)).damaged.shape
+        torch.Size([2, 64, 64, 1])
     """
     if crops.ndim != 4 or crops.shape[3] != 1 or min(crops.shape[1:3]) < SIZE:
         raise InputError(f"Crops to damage must be N×H×W×1 and at least {SIZE} a side, not {[*crops.shape]}.")
     rngs = [rng] * len(crops) if isinstance(rng, Generator) else rng
-    return inflict(crops, [draw_faults(each, settings) for each in rngs])
+    return apply_faults(crops, [draw_faults(each, settings) for each in rngs])
 
 
-def inflict(crops: Tensor, faults: Sequence[Faults]) -> Damaged:
+def apply_faults(crops: Tensor, faults: Sequence[Faults]) -> Damaged:
     """`damage`, with each crop's faults already drawn."""
     devices = [each.device for each in faults]
     kernels = crops.new_tensor(np.stack([each.kernel for each in faults]))
@@ -64,69 +75,68 @@ def inflict(crops: Tensor, faults: Sequence[Faults]) -> Damaged:
         page = _printed(crops[..., 0], faults)
         sharp = page[:, MARGIN:-MARGIN, MARGIN:-MARGIN].clone()
         backs = [each.show_through for each in devices]
-        _change(
-            sharp, backs, lambda own, settings, front, k: own * blur(_back(front, settings), k), page, kernels
-        )
-        _change(page, backs, lambda own, settings: own * _back(own, settings))
+        _apply(sharp, backs, _with_blurred_show_through, page, kernels)
+        _apply(page, backs, lambda own, settings: own * _show_through(own, settings))
 
         gammas = [each.gamma for each in faults]
-        _change(page, gammas, _power)
+        _apply(page, gammas, _power)
         image = blur(page, kernels)
-        _change(image, [each.second_blur for each in faults], _blur_unevenly, page)
-        _change(image, [gamma and 1 / gamma for gamma in gammas], _power)
-        _change(image, [each.moire for each in devices], partial(_multiply, surfaces.moire))
+        _apply(image, [each.second_blur for each in faults], _blur_unevenly, page)
+        _apply(image, [gamma and 1 / gamma for gamma in gammas], _power)
+        _apply(image, [each.moire for each in devices], partial(_multiply, surfaces.moire))
         for images in image, sharp:
-            _change(images, [each.light for each in faults], _light)
-            _change(images, [each.gain for each in devices], lambda own, gains: own * per_image(own, gains))
-            _change(images, [each.tone_curve for each in devices], processing.s_curve)
+            _apply(images, [each.light for each in faults], _illuminate)
+            _apply(images, [each.gain for each in devices], lambda own, gains: own * per_image(own, gains))
+            _apply(images, [each.tone_curve for each in devices], processing.s_curve)
 
-        _change(image, [None if each.device.is_oversampled else each for each in faults], _develop)
-        _change(
-            image, [each if each.device.is_oversampled else None for each in faults], _develop_oversampled
+        _apply(image, [None if each.device.is_oversampled else each for each in faults], _camera_pipeline)
+        _apply(
+            image, [each if each.device.is_oversampled else None for each in faults], _oversampled_pipeline
         )
-        _change(image, [each.enlargement for each in devices], processing.resample)
+        _apply(image, [each.enlargement for each in devices], processing.resample)
         for settings in zip_longest(*(each.compressions for each in devices)):
-            _change(image, list(settings), jpeg)
+            _apply(image, list(settings), jpeg)
     noise = crops.new_tensor([each.noise for each in faults])
     return Damaged(_to_8_bits(image)[..., None], _to_8_bits(sharp)[..., None], kernels, noise)
 
 
 def _printed(crops: Tensor, faults: Sequence[Faults]) -> Tensor:
-    """The page as it lies before the lens."""
+    """The page before any blur: its paper, ink, pencil marks and shadows."""
     paper, ink = crops.new_tensor([(each.paper, each.ink) for each in faults]).T[:, :, None, None]
     page, devices = crops.clone(), [each.device for each in faults]
-    _change(
+    _apply(
         page,
         [each.thermal_print for each in devices],
         lambda own, settings: 1 - _multiply(surfaces.thermal_density, 1 - own, settings),
     )
     page.mul_(paper - ink).add_(ink)
-    _change(page, [each.pencil for each in devices], partial(_multiply, surfaces.pencil_marks))
-    _change(page, [each.shadow for each in devices], partial(_multiply, surfaces.hard_shadow))
+    _apply(page, [each.pencil for each in devices], partial(_multiply, surfaces.pencil_marks))
+    _apply(page, [each.shadow for each in devices], partial(_multiply, surfaces.hard_shadow))
     return _to_8_bits(page)
 
 
-def _develop(images: Tensor, faults: list[Faults]) -> Tensor:
+def _camera_pipeline(images: Tensor, faults: list[Faults]) -> Tensor:
     """From the light on the sensor to the camera's JPEG."""
-    grain = processing.white_noise(images, [each.noise_start for each in faults])
-    _change(grain, [each.grain for each in faults], processing.coarsen)
+    grain = processing.white_noise(images, [each.noise_offset for each in faults])
+    _apply(grain, [each.grain for each in faults], processing.coarsen)
     images.addcmul_(grain, per_image(images, [each.noise for each in faults]))
-    _change(images, [each.device.mosaic for each in faults], processing.demosaic)
-    _change(images, [each.device.denoising for each in faults], processing.denoise)
+    _apply(images, [each.device.mosaic for each in faults], processing.demosaic)
+    _apply(images, [each.device.denoising for each in faults], processing.denoise)
     bicubic = Resampling.BICUBIC, Resampling.BICUBIC
-    _change(
+    _apply(
         images,
         [each.shrinkage and Enlargement(each.shrinkage, *bicubic) for each in faults],
         processing.resample,
     )
-    _change(images, [each.sharpening for each in faults], processing.sharpen)
-    _change(images, [each.compression for each in faults], jpeg)
+    _apply(images, [each.sharpening for each in faults], processing.sharpen)
+    _apply(images, [each.compression for each in faults], jpeg)
     return images
 
 
-def _develop_oversampled(images: Tensor, faults: list[Faults]) -> Tensor:
+def _oversampled_pipeline(images: Tensor, faults: list[Faults]) -> Tensor:
+    """The camera's pipeline at twice the resolution."""
     large = functional.interpolate(images[:, None], scale_factor=2, mode="bicubic")[:, 0]
-    return functional.avg_pool2d(_develop(large, faults).clamp_(0, 1), 2)
+    return functional.avg_pool2d(_camera_pipeline(large, faults).clamp_(0, 1), 2)
 
 
 def blur(images: Tensor, kernels: Tensor) -> Tensor:
@@ -137,10 +147,10 @@ def blur(images: Tensor, kernels: Tensor) -> Tensor:
     return torch.fft.irfft2(spectrum, size)[:, SIZE - 1 : height, SIZE - 1 : width].contiguous()
 
 
-def _change(
+def _apply(
     images: Tensor, strengths: list[_Strength | None], stage: Callable[..., Tensor], *others: Tensor
 ) -> None:
-    """Put the images that have a strength through `stage`, in place, with the same part of `others`."""
+    """In place, replace the images whose strength is not None by `stage(images, strengths, *others)`."""
     chosen = {number: strength for number, strength in enumerate(strengths) if strength is not None}
     if chosen:
         numbers = torch.tensor(list(chosen), device=images.device)
@@ -155,16 +165,16 @@ def _power(images: Tensor, exponents: list[float]) -> Tensor:
 def _blur_unevenly(images: Tensor, settings: list[tuple[Kernel, Ramp]], pages: Tensor) -> Tensor:
     """Fade into what a second kernel makes of the same pages."""
     kernels, ramps = zip(*settings, strict=True)
-    return images.lerp_(blur(pages, pages.new_tensor(np.stack(kernels))), _rising(images, ramps))
+    return images.lerp_(blur(pages, pages.new_tensor(np.stack(kernels))), _draw_ramps(images, ramps))
 
 
-def _light(images: Tensor, settings: list[tuple[float, Ramp]]) -> Tensor:
+def _illuminate(images: Tensor, settings: list[tuple[float, Ramp]]) -> Tensor:
     exposures, ramps = zip(*settings, strict=True)
-    shade = 1 + _SHADE * (0.5 - _rising(images, ramps))
+    shade = 1 + _SHADE * (0.5 - _draw_ramps(images, ramps))
     return images * shade * per_image(images, exposures)
 
 
-def _rising(images: Tensor, ramps: Sequence[Ramp]) -> Tensor:
+def _draw_ramps(images: Tensor, ramps: Sequence[Ramp]) -> Tensor:
     """Each ramp, drawn at the size of the images."""
     angle, offset, width = images.new_tensor(ramps).T[:, :, None, None]
     y, x = (torch.arange(side, device=images.device) - side / 2 for side in images.shape[1:])
@@ -173,13 +183,14 @@ def _rising(images: Tensor, ramps: Sequence[Ramp]) -> Tensor:
 
 
 def _multiply(draw: Callable[..., surfaces.Map], images: Tensor, patterns: list[Pattern]) -> Tensor:
+    """Multiply each image by the map that `draw` makes of its pattern."""
     maps = [
         draw(np.random.default_rng(seed), tuple(images.shape[1:]), strength) for strength, seed in patterns
     ]
     return images * images.new_tensor(np.stack(maps))
 
 
-def _back(pages: Tensor, patterns: list[Pattern]) -> Tensor:
+def _show_through(pages: Tensor, patterns: list[Pattern]) -> Tensor:
     """The share of light that print on the back lets through. A page's own mirror image stands in for it."""
     mirrored = torch.stack(
         [page.flip(1).roll(seed % 23, 0) for page, (_, seed) in zip(pages, patterns, strict=True)]
@@ -187,6 +198,13 @@ def _back(pages: Tensor, patterns: list[Pattern]) -> Tensor:
     ink = 1 - mirrored / mirrored.amax(dim=(1, 2), keepdim=True).clamp(min=0.01)
     diffused = processing.smoothed(ink, per_image(pages, [0.3 + seed % 13 / 10 for _, seed in patterns]))
     return 1 - per_image(pages, [strength for strength, _ in patterns]) * diffused
+
+
+def _with_blurred_show_through(
+    sharp: Tensor, patterns: list[Pattern], pages: Tensor, kernels: Tensor
+) -> Tensor:
+    """In a target, show-through stays as blurred as in the input, so that no network learns to sharpen it."""
+    return sharp * blur(_show_through(pages, patterns), kernels)
 
 
 def _to_8_bits(images: Tensor) -> Tensor:

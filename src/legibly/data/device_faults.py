@@ -15,7 +15,12 @@ _ENLARGING = Resampling.NEAREST, Resampling.BILINEAR, Resampling.BICUBIC, Resamp
 
 @dataclass(frozen=True)
 class DeviceDamage:
-    """The share of crops that suffers each fault, and the range of its strength. Lengths are in pixels."""
+    """The share of crops that gets each fault, and the range of its strength. Lengths are in pixels.
+
+    Example:
+        >>> from legibly.data import Damage
+        >>> screens = Damage(devices=DeviceDamage(moire=0.5, moire_depth=(0.05, 0.2)))
+    """
 
     thermal_print: float = 0.06
     """Faint, streaked print, as on a receipt."""
@@ -79,7 +84,7 @@ class Pattern(NamedTuple):
 
 @dataclass(frozen=True)
 class DeviceFaults:
-    """The parameters for one crop. A fault that it is spared is None."""
+    """The parameters for one crop. A fault that it does not get is None."""
 
     kernel: Kernel | None = None  # in place of the crop's own
     thermal_print: Pattern | None = None

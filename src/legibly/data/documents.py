@@ -18,11 +18,11 @@ class SourceDocument:
     read: Callable[[int, float], Pixels]
     """A page as H×W uint8, by its index and a resolution in dots per inch."""
     scalable: bool = False
-    """Whether `read` heeds the resolution: a PDF does, and an image is as it is."""
+    """Whether `read` uses the resolution: a PDF's does, and an image's does not."""
 
 
 def hold_out(documents: Sequence[_Item], share: float) -> list[tuple[_Item, bool]]:
-    """Each document with whether it validates: the last `share` do, but never all, nor none of several.
+    """Each document with whether it is held out. The last `share` are, but each split gets at least one.
 
     The last ones are taken and not a random few, because files with neighbouring names tend to be alike.
     """

@@ -9,17 +9,23 @@ from numpy.random import Generator
 from legibly.data.blurs import Blurs, Kernel, Range, identity, random_kernel, scaled
 from legibly.data.device_faults import DeviceDamage, DeviceFaults, draw_device_faults
 
-NOISE_STARTS = 1 << 21
+NOISE_OFFSETS = 1 << 21  # the places at which a crop's noise may begin, in one long random sequence
 
 
 @dataclass(frozen=True)
 class Damage:
-    """The share of crops that suffers each fault, and the range of its strength."""
+    """Random degradation of a page: the share of crops that gets each fault, and the range of its strength.
+
+    Pass one to `open_dataset` or to `legibly.data.damage.damage`. A range is (lowest, highest).
+
+    Example:
+        >>> always_noisy = Damage(noisy=1, noise=(5, 20), blurs=Blurs(span=(3, 12)))
+    """
 
     undamaged: float = 0.05
     blurs: Blurs = field(default_factory=Blurs)
     linear_light: float = 0.25
-    """Blurred as light is, before the gamma curve. The rest are blurred as stored."""
+    """Blurred before the gamma curve, as in a lens. The other crops are blurred after it."""
     gamma: Range = (1.8, 2.6)
     partly_sharp: float = 0.04
     """The blur ends at a line across the crop, or fades out."""
@@ -69,25 +75,25 @@ class Ramp(NamedTuple):
 
 @dataclass(frozen=True)
 class Faults:
-    """One crop's draw. A fault that it is spared is None."""
+    """Random degradation parameters for one crop. A fault that it does not get is None."""
 
     paper: float
     ink: float
     kernel: Kernel
     gamma: float | None = None
     second_blur: tuple[Kernel, Ramp] | None = None
-    light: tuple[float, Ramp] | None = None
-    noise: float = 0
-    noise_start: int = 0
-    grain: float | None = None
+    light: tuple[float, Ramp] | None = None  # the exposure, and where the illumination falls off
+    noise: float = 0  # the standard deviation, on the scale of 0..1
+    noise_offset: int = 0
+    grain: float | None = None  # the sigma that the noise is smoothed with
     shrinkage: float | None = None
-    sharpening: tuple[float, float] | None = None
-    compression: tuple[int, int, int] | None = None
+    sharpening: tuple[float, float] | None = None  # amount and sigma
+    compression: tuple[int, int, int] | None = None  # JPEG's quality, and the offset of its grid
     device: DeviceFaults = field(default_factory=DeviceFaults)
 
 
 def draw_faults(rng: Generator, settings: Damage) -> Faults:
-    """Decide everything about one crop, so that carrying it out is the same on every device."""
+    """Make all of one crop's random choices here, so that applying them gives the same on every device."""
 
     def happens(share: float) -> bool:
         return rng.random() < share
@@ -121,7 +127,7 @@ def draw_faults(rng: Generator, settings: Damage) -> Faults:
         second_blur=second_blur,
         light=light if happens(settings.uneven_light) else None,
         noise=mostly_low(settings.noise) / 255 if happens(settings.noisy) else 0,
-        noise_start=int(rng.integers(NOISE_STARTS)),
+        noise_offset=int(rng.integers(NOISE_OFFSETS)),
         grain=rng.uniform(0.4, 1) if happens(settings.grainy) else None,
         shrinkage=rng.uniform(*settings.shrinkage) if happens(settings.resampled) else None,
         sharpening=sharpening if happens(settings.sharpened) else None,

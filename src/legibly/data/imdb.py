@@ -11,7 +11,7 @@ from legibly.data.build import write_dataset
 from legibly.data.stack import Pixels, to_16_bits
 from legibly.data.store import Cropping, Entry, Store
 from legibly.errors import InputError, needs_extra
-from legibly.network.formats.limits import DAMAGE, Allowance
+from legibly.network.formats.limits import READ_ERRORS, Allowance
 from legibly.network.formats.matconvnet.mat_v7 import is_hdf5, read_v7
 
 _MOST_NUMBERS = 500_000_000  # in a v7 file, which is read whole: twenty times the practical's
@@ -36,7 +36,7 @@ def _entries(path: Path) -> Iterator[Entry]:
         raise
     except KeyError as error:
         raise InputError(f"{path} lacks one of images.data, images.label and images.set.") from error
-    except DAMAGE as error:
+    except READ_ERRORS as error:
         raise InputError(
             f"{path} is damaged, or is not laid out like the practical's text_imdb.mat."
         ) from error

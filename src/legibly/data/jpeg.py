@@ -9,7 +9,7 @@ from scipy.fft import dct
 from torch import Tensor
 from torch.nn import functional
 
-# The luminance table of ITU-T T.81, annex K.
+# The quantisation steps for luminance, from ITU-T T.81, annex K.
 _STEPS = np.array(
     [
         [16, 11, 10, 16, 24, 40, 51, 61],

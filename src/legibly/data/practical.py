@@ -18,7 +18,7 @@ from legibly.restore.deconvolution import RADIUS
 CROPPING = Cropping(size=64, most=3000)
 HELD_OUT = 0.25
 PAGES = 57
-"""As many as the practical had."""
+"""As many as the Oxford practical's dataset has."""
 
 _FIRST_PAGE = 2
 _DPI = 300

@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from legibly.data.device_faults import Denoising, Enlargement
-from legibly.data.faults import NOISE_STARTS
+from legibly.data.faults import NOISE_OFFSETS
 
 
 def per_image(images: Tensor, values: Sequence[float]) -> Tensor:
@@ -27,7 +27,7 @@ def white_noise(images: Tensor, starts: list[int]) -> Tensor:
 
 @lru_cache(maxsize=4)
 def _noise_sequence(length: int, device: torch.device) -> Tensor:
-    values = np.random.default_rng(0).standard_normal(NOISE_STARTS + length, dtype=np.float32)
+    values = np.random.default_rng(0).standard_normal(NOISE_OFFSETS + length, dtype=np.float32)
     return torch.from_numpy(values).to(device)
 
 

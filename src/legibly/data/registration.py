@@ -19,11 +19,11 @@ _SMOOTHING = 7.0
 _SIDES = (160, 480, 1440)  # of the levels of the image pyramid
 _NEGLIGIBLE = 0.5  # pixels of motion
 _WHOLE_PIXEL = 0.15  # a shift this near a whole number of pixels is rounded to it
-_LEAST_LIKENESS = 0.7  # the correlation of the smoothed images
+_LEAST_CORRELATION = 0.7  # the correlation of the smoothed images
 _LEAST_GAIN = 0.15  # the share of their difference that a motion must explain
 _EDGE_SIGMAS = 1, 3  # of the two Gaussians whose difference keeps edges, and drops noise, stains and shadows
 _EDGE_SHIFTS = 3  # pixels each way
-_LEAST_EDGE_LIKENESS = 0.3
+_LEAST_EDGE_CORRELATION = 0.3
 _STOP = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 30, 1e-5)
 
 
@@ -40,7 +40,7 @@ class Registered:
 
 
 def register(damaged: Pixels, sharp: Pixels) -> Registered:
-    """Move `sharp` onto `damaged`, whose own pixels, noise and all, stay as a network will meet them."""
+    """Move `sharp` onto `damaged`, whose own pixels, noise and all, are not resampled."""
     greys = _grey(damaged), _grey(sharp)
     if np.array_equal(*greys) or _edges_coincide(*greys):
         return Registered(damaged, sharp, 0, alike=True)
@@ -49,9 +49,9 @@ def register(damaged: Pixels, sharp: Pixels) -> Registered:
     motion, before, after = _estimate(*greys)
     shifts = motion @ corners - corners[:2]
     moved = float(np.hypot(*shifts).max())
-    if not after >= _LEAST_LIKENESS:  # NaN for a blank image
+    if not after >= _LEAST_CORRELATION:  # NaN for a blank image
         return Registered(damaged, sharp, 0, alike=False)
-    # A motion must explain a fair part of the difference, and a slight one most of it: shake can mimic those.
+    # A motion must explain a fair part of the difference. A small one must explain most, as shake mimics it.
     if moved < _NEGLIGIBLE or after - before <= max(_LEAST_GAIN, _NEGLIGIBLE / moved) * (1 - before):
         return Registered(damaged, sharp, 0, alike=True)
 
@@ -77,8 +77,8 @@ def _edges_coincide(damaged: Grey, sharp: Grey) -> bool:
         if other.std() < strongest / 4:  # blank
             continue
         # The sign does not count, since a mask may be white where the ink is black.
-        likeness = abs(cv2.matchTemplate(one, other[reach:-reach, reach:-reach], cv2.TM_CCORR_NORMED))
-        if likeness[reach, reach] < max(likeness.max(), _LEAST_EDGE_LIKENESS):
+        correlation = abs(cv2.matchTemplate(one, other[reach:-reach, reach:-reach], cv2.TM_CCORR_NORMED))
+        if correlation[reach, reach] < max(correlation.max(), _LEAST_EDGE_CORRELATION):
             return False
     return True
 

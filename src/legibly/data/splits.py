@@ -65,6 +65,7 @@ class StoredSplit:
         return torch.from_numpy(np.stack(crops))
 
     def _generators(self, indices: Indices, seed: int, purpose: int) -> list[Generator]:
+        """One for each crop. `purpose` keeps the numbers for its place apart from those for its damage."""
         key = [purpose, 0, 0] if self.held_out else [purpose, 1, seed]
         return [np.random.default_rng([int(index), *key]) for index in indices]
 
@@ -77,9 +78,8 @@ class StoredSplit:
         size = shape.clip(max=_EXAMPLE_SIZE)
         corner = (shape - size) // 2
         if self.store.damaged is not None:
-            return self.store.damaged.cut(number, *corner, *size), self.store.cut_sharp(
-                number, *corner, *size
-            )
+            window = number, *corner, *size
+            return self.store.damaged.cut(*window), self.store.cut_sharp(*window)
         page = torch.from_numpy(self.store.sharp.cut(number, *corner - MARGIN, *size + 2 * MARGIN))
         result = damage(page[None], np.random.default_rng(number), self.damage)
         return result.damaged[0].numpy(), result.sharp[0].numpy()
@@ -97,8 +97,10 @@ def open_dataset(path: str | PathLike[str], crop: int | None = None, damage: Dam
         A `Dataset`. Its `train.batch(numbers, seed)` gives damaged and sharp crops, N×H×W×C in 0..1.
 
     Example:
-        >>> dataset = open_dataset("datasets/generated", crop=96)  # doctest: +SKIP
-        >>> damaged, sharp = dataset.train.batch([0, 1, 2], seed=0)  # doctest: +SKIP
+        >>> dataset = open_dataset("datasets/generated", crop=96)
+        >>> damaged, sharp = dataset.train.batch([0, 1, 2], seed=0)
+        >>> damaged.shape
+        torch.Size([3, 96, 96, 1])
     """
     if crop is not None and crop < 1:
         raise InputError(f"crop must be 1 or more, not {crop!r}.")

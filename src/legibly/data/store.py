@@ -39,11 +39,11 @@ class Cropping:
 
     size: int
     jitter: int = 0
-    """The most that a training crop strays from its corner, in pixels."""
+    """The largest random shift of a training crop, in pixels."""
     most: int | None = None
-    """Both splits are thinned out alike, to this many crops in all."""
+    """Both splits are subsampled by the same factor, to this many crops in all."""
     most_validation: int | None = None
-    """Validation crops are thinned out to this many, so that measuring stays quick."""
+    """Validation crops are subsampled to this many, so that measuring stays quick."""
 
 
 @dataclass(frozen=True)
@@ -119,8 +119,8 @@ def write_store(folder: Path, recipe: str, cropping: Cropping, entries: Iterable
     index = {
         "sharp": np.array(sharp.layout, "<i8"),
         "damaged": np.array(damaged.layout, "<i8"),
-        "train": _thinned(train, share * len(train)),
-        "validation": _thinned(
+        "train": _subsampled(train, share * len(train)),
+        "validation": _subsampled(
             validation, min(share * len(validation), cropping.most_validation or math.inf)
         ),
     }
@@ -138,7 +138,7 @@ def write_store(folder: Path, recipe: str, cropping: Cropping, entries: Iterable
     (folder / "dataset.json").write_text(json.dumps(manifest, indent=1) + "\n")
 
 
-def _thinned(windows: NDArray[np.int64], count: float) -> NDArray[np.int64]:
+def _subsampled(windows: NDArray[np.int64], count: float) -> NDArray[np.int64]:
     kept = max(1, round(count))
     return windows[np.arange(kept) * len(windows) // kept].astype("<i8")
 

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from legibly.errors import InputError
-from legibly.pytorch.functional import Twin
+from legibly.pytorch.functional import TorchNetwork
 
 
 def find_device(name: str) -> torch.device:
@@ -32,9 +32,9 @@ def mixed_precision(device: torch.device) -> torch.autocast:
     return torch.autocast(device.type, torch.bfloat16, enabled=not lacking)
 
 
-def run_twin(twin: Twin, weights: dict[str, Tensor], x: Tensor) -> Tensor:
+def run_in_mixed_precision(torch_network: TorchNetwork, weights: dict[str, Tensor], x: Tensor) -> Tensor:
     """The float32 output for `x`, both N×H×W×C, with `weights` laid out as the network has them."""
-    own = {name: twin.in_own_layout(name, tensor) for name, tensor in weights.items()}
+    own = {name: torch_network.in_own_layout(name, tensor) for name, tensor in weights.items()}
     with mixed_precision(x.device):
         # The permuted view is what PyTorch calls channels last, and convolutions keep to it.
-        return twin(x.contiguous().permute(0, 3, 1, 2), own).permute(0, 2, 3, 1).float()
+        return torch_network(x.contiguous().permute(0, 3, 1, 2), own).permute(0, 2, 3, 1).float()

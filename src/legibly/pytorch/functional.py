@@ -16,8 +16,8 @@ from legibly.network.layers import INPUT, Layer
 from legibly.pytorch.custom import apply_block
 
 
-class Twin(torch.nn.Module):
-    """The same network in PyTorch's operators: `Twin(network)(x)` takes and gives N×C×H×W.
+class TorchNetwork(torch.nn.Module):
+    """The same network in PyTorch's operators: `TorchNetwork(network)(x)` takes and gives N×C×H×W.
 
     It has a copy of the weights, and leaves out the loss.
     """

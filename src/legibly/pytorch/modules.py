@@ -21,7 +21,7 @@ from legibly.network.formats.onnx.draft import ToSource
 from legibly.network.formats.onnx.importer import TRIAL_SIZE, Imported, import_graph
 from legibly.network.geometry import geometries, trial_shape
 from legibly.network.model import Prediction
-from legibly.pytorch.functional import Twin
+from legibly.pytorch.functional import TorchNetwork
 
 Module = TypeVar("Module", bound=nn.Module)
 _LARGEST_MISMATCH = 0.05  # relative; it leaves room for a module that computes in 16 bits
@@ -174,7 +174,7 @@ def _require_agreement(module: nn.Module, like: Tensor, network: Network, subjec
     count, height, width, channels = trial_shape(network)
     x = torch.rand(count, channels, height, width, generator=torch.Generator().manual_seed(0))
     with torch.no_grad():
-        found = Twin(network)(x)
+        found = TorchNetwork(network)(x)
         try:
             expected = module(x.to(like, copy=True))
         except RuntimeError as error:

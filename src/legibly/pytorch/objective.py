@@ -9,8 +9,8 @@ from legibly.errors import InputError
 from legibly.network import Gradients, Network
 from legibly.network.layers import LABEL
 from legibly.pytorch.custom import apply_block
-from legibly.pytorch.devices import run_twin
-from legibly.pytorch.functional import Twin
+from legibly.pytorch.devices import run_in_mixed_precision
+from legibly.pytorch.functional import TorchNetwork
 
 
 class Objective(torch.nn.Module):
@@ -51,14 +51,15 @@ class KernelObjective(Objective):
         return loss, torch.from_numpy(self._gradients.output)
 
 
-class TwinObjective(Objective):
+class TorchObjective(Objective):
     """PyTorch's own operators, for GPUs."""
 
     def __init__(self, network: Network, device: torch.device) -> None:
         super().__init__(network, device)
-        twin = Twin(network)
-        self.compile_network = twin.compile  # the loss stays out, since it may be any Python
-        self._run = lambda x: run_twin(twin, self.weights, x)  # as an attribute, it would add its parameters
+        torch_network = TorchNetwork(network)
+        self.compile_network = torch_network.compile  # the loss stays out, since it may be any Python
+        # In a closure, since a module that is an attribute would add its own parameters to ours.
+        self._run = lambda x: run_in_mixed_precision(torch_network, self.weights, x)
 
     def forward(self, x: Tensor, label: Tensor) -> tuple[Tensor, Tensor]:
         output = self._run(x)

@@ -8,7 +8,7 @@ from torch import Tensor
 from legibly.arrays import Array
 from legibly.errors import InputError
 from legibly.network import Network
-from legibly.pytorch.objective import TwinObjective
+from legibly.pytorch.objective import TorchObjective
 from legibly.training.settings import Settings
 from legibly.training.step import Step, StepResult
 
@@ -33,7 +33,7 @@ class CudaGraphStep(Step):
             raise InputError("cuda_graph needs one process, the device cuda and the optimizer muon.")
         super().__init__(network, settings, device)
         torch.backends.cudnn.benchmark = True
-        cast(TwinObjective, self.objective).compile_network()
+        cast(TorchObjective, self.objective).compile_network()
         self._relative_rate = torch.zeros([], device=device)
         self._recordings: dict[torch.Size, _Recording] = {}
 

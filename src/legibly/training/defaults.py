@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from legibly.network import ARCHITECTURES, GuidedModel, Model, Network
-from legibly.training.settings import Settings, changed
+from legibly.training.settings import Settings, with_changes
 from legibly.training.task import TaskSample
 
 CAMERA_EPOCH = 4096  # crops; their damage is fresh each time, so a pass over all of them means little
@@ -48,7 +48,7 @@ def first_settings(
         if isinstance(network, str) and not has_own_preprocessing and sample.is_mask:
             usual = replace(usual, loss="cross_entropy")
 
-    settings = changed(usual.as_plain_data(), given)
+    settings = with_changes(usual.as_plain_data(), given)
     if recipe == "practical" or given.keys() & {"epochs", "epoch_size", "repeats"}:
         return settings
     return replace(settings, repeats=-(-LEAST_EPOCH_STEPS // settings.steps(len(sample.data.train))))

@@ -1,4 +1,4 @@
-"""Why a loss is no longer a number."""
+"""Explains why a loss has become NaN or infinite."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -16,7 +16,7 @@ ORDINARY = 1e6  # tensors of a healthy run stay far below this
 
 @contextmanager
 def stopping_at_nan() -> Iterator[None]:
-    """Suppress the error that a block raises for NaN in its input: in training, that means divergence."""
+    """Leave the context when a block refuses NaN. In training that means divergence, and not bad input."""
     with suppress(NotFiniteError), np.errstate(all="ignore"):
         yield
 
@@ -24,7 +24,7 @@ def stopping_at_nan() -> Iterator[None]:
 def find_cause(
     network: Network, rate: float | None, x: Array | None = None, label: Array | None = None
 ) -> str:
-    """Blames a user's block that fails on ordinary values, or else the rate. `x` is the batch, if known."""
+    """Names a user's block that fails on ordinary values, or else the rate. `x` is the batch, if known."""
     own = [layer for layer in network if layer.block not in BUILT_IN.values()]
     if own and x is not None and (layer := _first_to_fail(network, x, label)) and layer in own:
         place = "the loss" if layer is network.loss else f"layer {layer.name!r}"

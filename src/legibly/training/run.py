@@ -1,4 +1,4 @@
-"""A run's folder. An epoch counts once its snapshot is there; the other files are made from that."""
+"""A run's folder. An epoch is complete once its snapshot is written; the other files are made from that."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress

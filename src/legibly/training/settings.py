@@ -131,7 +131,7 @@ class Settings:
         }
 
 
-def changed(earlier: Mapping[str, Any], changes: Mapping[str, Any]) -> Settings:
+def with_changes(earlier: Mapping[str, Any], changes: Mapping[str, Any]) -> Settings:
     """The `earlier` settings with `changes`. One limit of length, given alone, lifts the other."""
     for name in changes:
         _require_choice("A setting", name, [setting.name for setting in fields(Settings)])

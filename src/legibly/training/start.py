@@ -25,7 +25,7 @@ from legibly.training.inputs import output_channels, require_fit
 from legibly.training.loop import Callbacks, Loop
 from legibly.training.resuming import resumed
 from legibly.training.run import Run
-from legibly.training.settings import Settings, changed
+from legibly.training.settings import Settings, with_changes
 from legibly.training.snapshots import Snapshot
 from legibly.training.step import single_threaded_torch
 from legibly.training.task import TaskSample
@@ -90,7 +90,7 @@ def train(
         network = network.without_loss()
     layers = network.network if isinstance(network, Model) else network
     blocks = {layer.block.name: layer.block for layer in layers} if isinstance(layers, Network) else {}
-    changed(Settings().as_plain_data(), settings)  # so that a mistake shows before any work
+    with_changes(Settings().as_plain_data(), settings)  # so that a mistake shows before any work
 
     folder = Run(Path(run))
     with joined_world(device) as world, single_threaded_torch():
@@ -141,7 +141,7 @@ def _begin(request: _Request) -> tuple[Snapshot, Settings]:
 
 def _resume(request: _Request, snapshot: Snapshot, run: str | PathLike[str]) -> tuple[Snapshot, Settings]:
     earlier, sample = snapshot.model, request.sample
-    settings = changed(snapshot.settings, request.settings)
+    settings = with_changes(snapshot.settings, request.settings)
     network = request.network or earlier
     if isinstance(network, GuidedModel) or request.task:
         network = _for_task(

@@ -14,7 +14,7 @@ from legibly.arrays import Array
 from legibly.blocks import CROSS_ENTROPY_LOSS, SIGMOID
 from legibly.errors import InputError
 from legibly.network import Network
-from legibly.pytorch.objective import KernelObjective, TwinObjective
+from legibly.pytorch.objective import KernelObjective, TorchObjective
 from legibly.training.optimizers import OPTIMIZERS, Groups
 from legibly.training.settings import Settings
 
@@ -56,7 +56,7 @@ class Step:
         *body, last, loss = network
         if loss.block is CROSS_ENTROPY_LOSS and last.block is SIGMOID:  # the loss takes logits
             network = Network(body).with_loss(CROSS_ENTROPY_LOSS)
-        objective = (KernelObjective if device.type == "cpu" else TwinObjective)(network, device)
+        objective = (KernelObjective if device.type == "cpu" else TorchObjective)(network, device)
         self.settings, self.device = settings, device
         self.objective, self.weights = objective, objective.weights
         self._objective = DistributedDataParallel(objective) if distributed else objective
@@ -159,7 +159,13 @@ def _multiplier(chosen: Mapping[str, float], names: list[str], own: float) -> fl
 
 @contextmanager
 def single_threaded_torch() -> Iterator[None]:
-    """Within this context PyTorch uses one thread. Idle ones would spin, and slow our kernels down."""
+    """Within this context PyTorch uses one thread. Idle ones would spin, and slow our kernels down.
+
+    Example:
+        >>> with single_threaded_torch():
+        ...     torch.get_num_threads()
+        1
+    """
     before = torch.get_num_threads()
     torch.set_num_threads(1)
     try:

@@ -32,7 +32,7 @@ def matplotlib_data() -> Path:
 
 
 def read_font(path: Path) -> Font:
-    """Look into a font file."""
+    """Read a font file's style and characters."""
     with needs_extra("figures"):
         from matplotlib.ft2font import FT2Font
     try:
@@ -64,6 +64,6 @@ def find_fonts(folder: Path | None = None) -> list[Font]:
 
 def choose_font(rng: Generator, fonts: Sequence[Font], letters: str = "AZaz09.,") -> Font:
     """One of the fonts that have `letters`. Regular faces are favoured, as they are in print."""
-    able = [font for font in fonts if font.characters.issuperset(letters)]
-    weights = np.array([4 if font.regular else 1 for font in able])
-    return able[rng.choice(len(able), p=weights / weights.sum())]
+    suitable = [font for font in fonts if font.characters.issuperset(letters)]
+    weights = np.array([4 if font.regular else 1 for font in suitable])
+    return suitable[rng.choice(len(suitable), p=weights / weights.sum())]

@@ -1,4 +1,4 @@
-"""Whole pages: a plain one to order, or one with everything left to chance."""
+"""Whole pages: of a given kind and font, or chosen wholly at random."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from PIL import ImageOps
 from legibly.data.pages import graphics, layouts
 from legibly.data.pages.fonts import Font, built_in_fonts, choose_font
 from legibly.data.pages.layouts import Style
-from legibly.data.pages.sheet import FINENESS, Pen, Sheet
+from legibly.data.pages.sheet import SUPERSAMPLING, Pen, Sheet
 from legibly.data.pages.turning import random_angle, turned
 from legibly.data.pages.words import ALPHABETS
 from legibly.errors import InputError
@@ -55,9 +55,23 @@ def generate_page(
     font: Font | None = None,
     text: str | None = None,
 ) -> GeneratedPage:
-    """An upright page, black on white. `shape` is (height, width) and `text_height` the font's size.
+    """Draw an upright page, black on white.
 
-    `kind` is one of `KINDS`. Prose is random words unless `text` gives them; the font is DejaVu Sans.
+    Args:
+        seed: The same seed gives the same page.
+        kind: prose, digits, table, receipt, form, headlines, drawing, codes or picture.
+        shape: (height, width) in pixels.
+        text_height: The font's size in pixels.
+        font: One from `legibly.data.pages.find_fonts`, in place of DejaVu Sans.
+        text: For prose: the words to set, in place of random ones.
+
+    Returns:
+        A page with `pixels`, H×W uint8, and the `text` that is written there.
+
+    Example:
+        >>> page = generate_page(0, shape=(100, 300), text="Total 42")
+        >>> page.pixels.shape, page.text
+        ((100, 300), 'Total 42')
     """
     if kind not in KINDS or (text is not None and kind != "prose"):
         raise InputError(f"A page's kind is one of {', '.join(KINDS)}, and only prose takes a text.")
@@ -69,18 +83,30 @@ def generate_page(
         _LAYOUTS[kind][0](sheet, style)
     else:
         layouts.flow(sheet, style, iter(text.split()))
-    return GeneratedPage(turned(sheet.image, 0, FINENESS), sheet.text, kind)
+    return GeneratedPage(turned(sheet.image, 0, SUPERSAMPLING), sheet.text, kind)
 
 
 def varied_page(seed: int, fonts: Sequence[Font] = ()) -> GeneratedPage:
-    """A page of any kind, font, size, script and angle. Turning may cut off the text in its corners."""
+    """Draw a page of a random kind, font, size, script and angle. Turning may cut off text in its corners.
+
+    Args:
+        seed: The same seed gives the same page.
+        fonts: Those to choose from, in place of matplotlib's.
+
+    Returns:
+        A page with `pixels`, 800×800 uint8, its `text` and its `kind`.
+
+    Example:
+        >>> varied_page(0).pixels.shape
+        (800, 800)
+    """
     rng = np.random.default_rng(seed)
     sheet = Sheet(*_SHAPE, Random(int(seed)))
     kind = fill_at_random(sheet, rng, fonts)
     image, paper = sheet.image, 255
     if kind != "picture" and rng.random() < _LIGHT_ON_DARK:
         image, paper = ImageOps.invert(image), 0
-    return GeneratedPage(turned(image, random_angle(rng), FINENESS, paper), sheet.text, kind)
+    return GeneratedPage(turned(image, random_angle(rng), SUPERSAMPLING, paper), sheet.text, kind)
 
 
 def fill_at_random(sheet: Sheet, rng: Generator, fonts: Sequence[Font] = ()) -> str:
@@ -94,11 +120,11 @@ def random_style(rng: Generator, fonts: Sequence[Font]) -> Style:
     """Two fonts, a size, a line spacing and a script."""
     alphabet = ""
     if rng.random() < _OTHER_ALPHABET:
-        # Accents count thrice: they are the small marks most easily lost.
+        # Accents are drawn three times as often: they are the small marks most easily lost.
         letters = ALPHABETS[rng.choice([*ALPHABETS, "accents", "accents"])]
-        able = [font for font in fonts if font.characters >= set(letters[:1] + letters[-1:] + "09.,")]
-        if able:
-            alphabet, fonts = letters, able
+        suitable = [font for font in fonts if font.characters >= set(letters[:1] + letters[-1:] + "09.,")]
+        if suitable:
+            alphabet, fonts = letters, suitable
     size = float(rng.choice([rng.triangular(10, 17, 32), rng.uniform(30, 44)], p=[0.93, 0.07]))
     body, other = (Pen(choose_font(rng, fonts, "09.,"), size) for _ in range(2))
     return Style(body, other, leading=rng.triangular(1.05, 1.2, 1.8), alphabet=alphabet)

@@ -9,7 +9,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from legibly.data.pages.fonts import Font
 
-FINENESS = 3
+SUPERSAMPLING = 3
 """A sheet is drawn this many times too large. Averaged down, its letters fall between pixels, as in print."""
 
 Rectangle = tuple[float, float, float, float]
@@ -29,7 +29,10 @@ class Pen:
         )
 
     def width(self, text: str) -> float:
-        return sum(_glyph(self.font, self.size, character)[3] for character in self.writable(text)) / FINENESS
+        return (
+            sum(_glyph(self.font, self.size, character)[3] for character in self.writable(text))
+            / SUPERSAMPLING
+        )
 
 
 class Sheet:
@@ -37,7 +40,7 @@ class Sheet:
 
     def __init__(self, height: int, width: int, rng: Random) -> None:
         self.height, self.width, self.rng = height, width, rng
-        self.image = Image.new("L", (width * FINENESS, height * FINENESS), 255)
+        self.image = Image.new("L", (width * SUPERSAMPLING, height * SUPERSAMPLING), 255)
         self._draw = ImageDraw.Draw(self.image)
         self._lines: dict[float, list[str]] = {}
         self.written: list[tuple[Rectangle, float]] = []  # where each piece of text lies, and its font's size
@@ -48,7 +51,7 @@ class Sheet:
         return "\n".join(" ".join(parts) for parts in self._lines.values())
 
     def write(self, x: float, baseline: float, text: str, pen: Pen, wobble: float = 0) -> None:
-        """Write what of `text` the font has, if it fits on the page. `wobble` unsteadies the hand."""
+        """Write what of `text` the font has, if it fits on the page. `wobble` jitters each letter."""
         text = pen.writable(text)
         if (
             not text.strip()
@@ -61,43 +64,43 @@ class Sheet:
         if any(map(str.isalnum, text)):
             box = x, baseline - 0.8 * pen.size, x + pen.width(text), baseline + 0.2 * pen.size
             self.written.append((box, pen.size))
-        x, y = x * FINENESS, baseline * FINENESS
+        x, y = x * SUPERSAMPLING, baseline * SUPERSAMPLING
         for character in text:
             mask, left, top, advance = _glyph(pen.font, pen.size, character)
-            stray = self.rng.gauss(0, wobble * pen.size * FINENESS) if wobble else 0
+            stray = self.rng.gauss(0, wobble * pen.size * SUPERSAMPLING) if wobble else 0
             self._draw.bitmap((round(x + left), round(y + top + stray)), mask, pen.ink)
             x += advance
 
     def line(self, points: Iterable[tuple[float, float]], thickness: float = 1, ink: int = 0) -> None:
-        self._draw.line([(x * FINENESS, y * FINENESS) for x, y in points], ink, _stroke(thickness))
+        self._draw.line([(x * SUPERSAMPLING, y * SUPERSAMPLING) for x, y in points], ink, _stroke(thickness))
 
     def rectangle(
         self, box: Rectangle, fill: int | None = None, ink: int | None = None, thickness: float = 1
     ) -> None:
-        self._draw.rectangle(_fine(box), fill, ink, _stroke(thickness))
+        self._draw.rectangle(_supersampled(box), fill, ink, _stroke(thickness))
 
     def ellipse(
         self, box: Rectangle, fill: int | None = None, ink: int | None = None, thickness: float = 1
     ) -> None:
-        self._draw.ellipse(_fine(box), fill, ink, _stroke(thickness))
+        self._draw.ellipse(_supersampled(box), fill, ink, _stroke(thickness))
 
     def paste(self, picture: Image.Image, box: Rectangle) -> None:
         """Stretch `picture` over `box`, keeping its pixels square-edged."""
-        left, top, right, bottom = _fine(box)
+        left, top, right, bottom = _supersampled(box)
         self.image.paste(picture.resize((right - left, bottom - top), Image.Resampling.NEAREST), (left, top))
 
 
-def _fine(box: Sequence[float]) -> list[int]:
-    return [round(edge * FINENESS) for edge in box]
+def _supersampled(box: Sequence[float]) -> list[int]:
+    return [round(edge * SUPERSAMPLING) for edge in box]
 
 
 def _stroke(thickness: float) -> int:
-    return max(1, round(thickness * FINENESS))
+    return max(1, round(thickness * SUPERSAMPLING))
 
 
 @lru_cache(maxsize=16)
 def _face(font: Font, size: float) -> ImageFont.FreeTypeFont:
-    return ImageFont.truetype(font.path, size * FINENESS, layout_engine=ImageFont.Layout.BASIC)
+    return ImageFont.truetype(font.path, size * SUPERSAMPLING, layout_engine=ImageFont.Layout.BASIC)
 
 
 @lru_cache(maxsize=2048)

@@ -13,7 +13,7 @@ def random_angle(rng: Generator) -> float:
     return float(rng.choice(angles, p=[0.55, 0.2, 0.07, 0.18]))
 
 
-def turned(image: Image.Image, angle: float, fineness: int, paper: int = 255) -> Pixels:
-    """Turn an image that was drawn `fineness` times too large, and average it down to its true size."""
+def turned(image: Image.Image, angle: float, supersampling: int, paper: int = 255) -> Pixels:
+    """Turn an image that was drawn `supersampling` times too large, and average it down to its true size."""
     image = image.rotate(angle, Image.Resampling.BILINEAR, expand=angle % 90 == 0, fillcolor=paper)
-    return np.array(image.reduce(fineness))
+    return np.array(image.reduce(supersampling))

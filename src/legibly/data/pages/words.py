@@ -84,6 +84,5 @@ def sentences(rng: Random, alphabet: Sequence[str] = ()) -> Iterator[str]:
             if place == length - 1:
                 yield text + rng.choice("......?!:")
             else:
-                yield rng.choices(["{}", "{},", "{};", "({})", '"{}"', "{}'s"], [85, 9, 1, 2, 1, 2])[
-                    0
-                ].format(text)
+                (form,) = rng.choices(["{}", "{},", "{};", "({})", '"{}"', "{}'s"], [85, 9, 1, 2, 1, 2])
+                yield form.format(text)

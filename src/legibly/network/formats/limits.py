@@ -15,8 +15,8 @@ from legibly.network.model import Model, Preprocessing
 
 LARGEST_STRIDE, MOST_VALUES = 256, 4096
 MOST_LAYERS = 1000
-# What a damaged file makes a reader raise, or the code that takes its results apart.
-DAMAGE = (
+# The exceptions that reading a damaged file can raise.
+READ_ERRORS = (
     OSError,
     ValueError,
     TypeError,

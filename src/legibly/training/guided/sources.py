@@ -14,7 +14,7 @@ from torch import Tensor
 
 from legibly.arrays import Array
 from legibly.data import Split
-from legibly.data.damage import MARGIN, inflict
+from legibly.data.damage import MARGIN, apply_faults
 from legibly.data.faults import Faults
 from legibly.data.sharp_pages import SharpPages
 from legibly.restore.deconvolution import fit_kernels
@@ -44,7 +44,7 @@ class PageSource:
 
     def pairs(self, drawn: tuple[Tensor, list[Faults]], device: torch.device) -> Pairs:
         crops = drawn[0].to(device) / 255
-        result = inflict(crops[..., None], drawn[1])
+        result = apply_faults(crops[..., None], drawn[1])
         original = crops[:, MARGIN:-MARGIN, MARGIN:-MARGIN]
         return Pairs(result.damaged[..., 0], result.sharp[..., 0], original, result.kernels)
 

@@ -12,7 +12,7 @@ from legibly.blocks import CONV
 from legibly.errors import InputError
 from legibly.network import layers
 from legibly.network.architectures import large, small
-from legibly.network.formats.limits import DAMAGE, Allowance, checked_model
+from legibly.network.formats.limits import READ_ERRORS, Allowance, checked_model
 from legibly.network.formats.matconvnet.mat_file import MOST_NUMBERS, read_net
 from legibly.network.formats.matconvnet.nodes import Node, few_numbers, read_nodes
 from legibly.network.graph import Network
@@ -31,7 +31,7 @@ def read_matconvnet(
             model = checked_model(_network(read_nodes(read_net(path))), preprocessing)
     except InputError as error:
         raise InputError(f"{path} cannot be used. {error}") from None
-    except DAMAGE:
+    except READ_ERRORS:
         raise InputError(f"{path} is damaged, or holds no MatConvNet network.") from None
     if not (value_range and predicts) and not _is_from_the_practical(model.network):
         raise InputError(

@@ -15,7 +15,7 @@ from onnx import helper
 
 from legibly.arrays import Shape, describe_shape
 from legibly.errors import InputError
-from legibly.network.formats.limits import DAMAGE, MOST_VALUES, checked_model
+from legibly.network.formats.limits import MOST_VALUES, READ_ERRORS, checked_model
 from legibly.network.formats.onnx.constants import COMPUTABLE, Constant, ConstantEvaluator
 from legibly.network.formats.onnx.draft import Draft, FeatureMap, ToSource
 from legibly.network.formats.onnx.folding import fold
@@ -54,7 +54,7 @@ def read_onnx(path: Path, value_range: tuple[float, float] | None, predicts: Pre
         ) from None
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from None
-    except (DecodeError, onnx.shape_inference.InferenceError, onnx.defs.SchemaError, *DAMAGE):
+    except (DecodeError, onnx.shape_inference.InferenceError, onnx.defs.SchemaError, *READ_ERRORS):
         raise InputError(f"{path} is damaged, or is not an ONNX file.") from None
 
 
