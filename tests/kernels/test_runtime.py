@@ -16,9 +16,10 @@ import pytest
 from legibly.blocks import conv, conv_backward
 from legibly.errors import InputError
 from legibly.kernels import compiler, pool, target, winograd
-from legibly.kernels.choice import winograd_scheme
+from legibly.kernels.activations import Relu
 from legibly.kernels.convolution import convolve
 from legibly.kernels.images import Image, Output, Window
+from legibly.kernels.method_choice import winograd_scheme
 from legibly.kernels.pool import in_parallel, set_threads
 from legibly.kernels.program import Call, Program
 from legibly.kernels.values import Pointer, Vector
@@ -73,11 +74,11 @@ def test_kernels_compile_for_arm(monkeypatch):
     monkeypatch.setattr(target, "IS_X86", False)
     llvm.initialize_all_targets()
     llvm.initialize_all_asmprinters()
-    image = Image.spaced(1, 32, 32, 32)
+    image = Image.allocate(1, 32, 32, 32)
     arguments = (
         image,
         Pointer(None),
-        Output(image, leak=0.0),
+        Output(image, activation=Relu(0)),
         winograd_scheme(SAME, 32, 32, (1, 32, 32)),
         None,
     )
@@ -144,7 +145,7 @@ def test_edge_tiles_fill_the_output_and_nothing_beyond(channels, filters):
         images[0], np.ones((3, 3, channels, filters), np.float32), Output(images[1]), SAME
     )
     program = Program()
-    program.add(*prepare, apply)
+    program.add(*prepare, *apply)
     program.run()
     np.testing.assert_array_equal(np.isnan(y[..., -1]), np.isnan(x[..., 0]))
     assert y[1, -3, -3, -1] == pytest.approx(4 * channels, rel=1e-4)

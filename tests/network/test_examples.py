@@ -11,7 +11,9 @@ import pytest
 DOCS = Path(__file__).parents[2] / "docs"
 
 
-@pytest.mark.parametrize("package", ["legibly.blocks", "legibly.network", "legibly.pytorch"])
+@pytest.mark.parametrize(
+    "package", ["legibly.blocks", "legibly.kernels", "legibly.network", "legibly.pytorch"]
+)
 def test_docstrings(package):
     modules = pkgutil.walk_packages(importlib.import_module(package).__path__, f"{package}.")
     results = [doctest.testmod(importlib.import_module(module.name)) for module in modules]

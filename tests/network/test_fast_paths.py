@@ -1,4 +1,4 @@
-"""Fused, rolling and tiled passes against plain evaluation in float64."""
+"""Fused, banded and tiled passes against plain evaluation in float64."""
 
 import copy
 import pickle
@@ -25,9 +25,9 @@ from legibly.network import (
 )
 from legibly.network.engine import tiled_runner
 from legibly.network.engine.inference_pass import InferencePass
-from legibly.network.engine.plan import plan
+from legibly.network.engine.plan import has_kernels, plan
 from legibly.network.engine.tiling import spans
-from legibly.network.geometry import total_stride
+from legibly.network.geometry import input_channels, total_stride
 
 AS_IS = Preprocessing(value_range=(0, 1))
 
@@ -67,14 +67,29 @@ def pooled():
     )
 
 
+def resampled():
+    """Layers that read beyond their own row, between convolutions, in a network that can run in bands."""
+    return Network(
+        [
+            layers.conv("a", (3, 3, 1, 4)),
+            layers.prelu("shared", slope=-0.3),
+            layers.pad_border("mirrored", (3, 0, 1, 2)),
+            layers.max_pool("pool", 5, stride=2, pad=(0, 1, 1, 0)),
+            layers.relu("folded", leak=-1),
+            layers.upsample("cubic", 2, "bicubic"),
+            layers.conv("b", (3, 3, 4, 1)),
+        ]
+    )
+
+
 def assert_close(found, expected, tolerance=1e-4):
     assert found.shape == expected.shape
     assert np.abs(found - expected).max() <= tolerance * np.abs(expected).max()
 
 
-@pytest.fixture(params=[small, large, unet, tangle, pooled])
+@pytest.fixture(params=[small, large, unet, tangle, pooled, resampled, "every_block"])
 def network(request, rng):
-    network = request.param()
+    network = request.getfixturevalue(request.param) if request.param == "every_block" else request.param()
     for name, array in network.weights.items():
         if name.endswith("biases"):
             array[:] = rng.normal(0, 0.1, array.shape)
@@ -87,14 +102,29 @@ def restore_threads():
     set_threads(None)
 
 
-def test_a_convolution_absorbs_its_addition_and_relu():
+def test_a_convolution_is_fused_with_its_addition_and_relu():
     assert [step.name for step in plan(small())] == ["relu1", "relu2", "prediction"]
     step = {step.name: step for step in plan(tangle())}["own"]
     assert (step.layer.name, step.addend) == ("d", "twice")
 
 
+def test_prelu_joins_its_convolution_except_in_training():
+    assert [step.name for step in plan(resampled())[:2]] == ["shared", "mirrored"]
+    assert [step.name for step in plan(resampled(), training=True)[:2]] == ["a", "shared"]
+
+
+@pytest.mark.parametrize(
+    ("layer", "function"), [(layers.sigmoid, lambda x: 1 / (1 + np.exp(-x))), (layers.tanh, np.tanh)]
+)
+def test_compiled_exponentials_are_accurate_from_tiny_to_huge(layer, function):
+    x = np.outer([-1, 1], np.geomspace(1e-8, 500, 1000)).astype(np.float32).reshape(1, 2, -1, 1)
+    found = Model(Network([layer("out")]), AS_IS)(x)
+    np.testing.assert_allclose(found, function(x.astype(float)), rtol=1e-5, atol=1e-30)
+
+
 def test_fused_gradients_equal_plain_backpropagation(rng, network):
-    x, label = rng.random((2, 3, 32, 16, 1), np.float32)
+    x, label = (rng.random((3, 32, 16, depth), np.float32) for depth in (input_channels(network), 1))
+    assert has_kernels(network)
     network = network.with_loss(L2_LOSS)
     gradients = Gradients(network)
     for _ in range(2):  # the second time with changed weights
@@ -108,9 +138,9 @@ def test_fused_gradients_equal_plain_backpropagation(rng, network):
             array *= 0.9
 
 
-@pytest.mark.parametrize("make", [large, tangle])
+@pytest.mark.parametrize("make", [large, tangle, resampled])
 @pytest.mark.parametrize("threads", [1, 3])
-def test_fused_rolling_rows_equal_whole_tensors(rng, make, threads):
+def test_fused_bands_of_rows_equal_whole_tensors(rng, make, threads):
     network, x = make(), rng.random((1, 202, 134, 1), np.float32)
     inference = InferencePass(network, x.shape, threads, False, {})
     inference.input[...] = x
@@ -121,8 +151,8 @@ def test_fused_rolling_rows_equal_whole_tensors(rng, make, threads):
 @pytest.mark.parametrize("shape", [(1, 1, 1), (5, 17, 23), (1, 1001, 75), (1, 50, 1111)], ids=str)
 def test_tiled_output_equals_whole_image_output(rng, monkeypatch, network, shape):
     monkeypatch.setattr(tiled_runner, "LARGEST_TILE", 200)
-    monkeypatch.setattr(tiled_runner, "LARGEST_UNFUSED_TILE", 100)
-    x, stride = rng.random((*shape, 1), np.float32), total_stride(network)
+    monkeypatch.setattr(tiled_runner, "LARGEST_WHOLE_TILE", 100)
+    x, stride = rng.random((*shape, input_channels(network)), np.float32), total_stride(network)
     padded = np.pad(x, [(0, 0), (0, -shape[1] % stride), (0, -shape[2] % stride), (0, 0)])
     expected = evaluate(network, padded).output[:, : shape[1], : shape[2]]
     model = Model(network, AS_IS)

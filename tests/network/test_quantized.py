@@ -92,7 +92,7 @@ def test_the_worst_input_for_quantized_sums_does_not_overflow_them():
     filters = np.ones((3, 3, channels, 16), np.float32)
     prepare, apply = convolve(Image.of(x), filters, Output(Image.of(y)), Window((3, 3)), peak=peak)
     program = Program()
-    program.add(*prepare, apply)
+    program.add(*prepare, *apply)
     program.run()
     expected = np.lib.stride_tricks.sliding_window_view(x[..., 0], (3, 3), (1, 2)).sum((3, 4), float)
     np.testing.assert_allclose(y[..., 0] / channels, expected, atol=0.1)

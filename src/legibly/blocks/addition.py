@@ -7,7 +7,18 @@ from legibly.errors import InputError
 
 
 def add(a: Array, b: Array) -> Array:
-    """Add element by element."""
+    """Add element by element.
+
+    Args:
+        a, b: Arrays of one shape and floating-point type.
+
+    Returns:
+        Their sum, in that shape.
+
+    >>> import numpy as np
+    >>> add(np.ones(2), np.ones(2))
+    array([2., 2.])
+    """
     require_floats(a=a, b=b)
     _geometry(a.shape, b.shape)
     return a + b

@@ -23,13 +23,16 @@ class Geometry(NamedTuple):
 
 @dataclass(frozen=True)
 class Block:
-    """`y = forward(*arguments, **options)`, where the arguments are the inputs and then any weights.
+    """A kind of layer. Its arguments are the layer's inputs and then any weights.
 
-    `backward(*arguments, dy, **options)` returns the derivative of ⟨dy, y⟩ = Σ dy · y with respect to
-    each argument: one array, or a tuple. It may leave out the last ones, such as that of a loss's label.
-
-    `geometry(*shapes, **options)` is optional. Without it the block may read anywhere in the batch,
-    so a network that has it is never cut into tiles.
+    Args:
+        name: What tables and model files call it.
+        forward: `y = forward(*arguments, **options)`.
+        backward: `backward(*arguments, dy, **options)` returns the derivative of ⟨dy, y⟩ = Σ dy · y with
+            respect to each argument: one array, or a tuple. It may leave out the last ones, such as that
+            of a loss's label.
+        geometry: `geometry(*shapes, **options)` returns a `Geometry`. A block without one may read anywhere
+            in the batch, so a network with such a block is never cut into tiles.
 
     >>> square = Block("square", lambda x: x**2, lambda x, dy: 2 * x * dy)
     >>> square.forward(3.0), square.backward(3.0, 1.0)

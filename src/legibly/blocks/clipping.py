@@ -12,7 +12,18 @@ from legibly.errors import InputError
 
 
 def clip(x: Array, low: float | None = 0, high: float | None = 1) -> Array:
-    """Bring every element into low..high."""
+    """Bring every element into low..high.
+
+    Args:
+        x: A float32 or float64 array of any shape.
+        low, high: The limits. One of them may be `None`.
+
+    Returns:
+        An array in the shape of `x`.
+
+    >>> clip(np.array([-1, 0.5, 2]))
+    array([0. , 0.5, 1. ])
+    """
     require_floats(x=x)
     _geometry(x.shape, low, high)
     return np.clip(x, low, high, dtype=x.dtype)

@@ -11,7 +11,17 @@ from legibly.errors import InputError
 
 
 def concatenate(*inputs: Array) -> Array:
-    """Join batches of equally large images along their channels."""
+    """Join batches of equally large images along their channels.
+
+    Args:
+        *inputs: N×H×W×C images, which may differ in C.
+
+    Returns:
+        N×H×W images with the channels of all the inputs.
+
+    >>> concatenate(np.ones((1, 4, 4, 2)), np.ones((1, 4, 4, 3))).shape
+    (1, 4, 4, 5)
+    """
     _checked(inputs)
     return np.concatenate(inputs, axis=3)
 

@@ -14,7 +14,14 @@ from legibly.kernels.images import Window
 
 
 def depth_to_space(x: Array, factor: int = 2) -> Array:
-    """N×H×W×f²C to N×fH×fW×C.
+    """Spread each pixel's channels over a square of pixels: a pixel shuffle.
+
+    Args:
+        x: N×H×W×f²C images.
+        factor: f.
+
+    Returns:
+        N×fH×fW×C images.
 
     >>> import numpy as np
     >>> depth_to_space(np.arange(4.0).reshape(1, 1, 1, 4))[0, :, :, 0]
@@ -34,7 +41,19 @@ def depth_to_space_backward(x: Array, dy: Array, factor: int = 2) -> Array:
 
 
 def space_to_depth(x: Array, factor: int = 2) -> Array:
-    """N×fH×fW×C to N×H×W×f²C."""
+    """Gather each square of pixels into the channels of one.
+
+    Args:
+        x: N×fH×fW×C images.
+        factor: f.
+
+    Returns:
+        N×H×W×f²C images.
+
+    >>> import numpy as np
+    >>> space_to_depth(np.ones((1, 4, 6, 1))).shape
+    (1, 2, 3, 4)
+    """
     require_images(x=x)
     n, height, width, channels = _space_to_depth_geometry(x.shape, factor).shape
     return x.reshape(n, height, factor, width, -1).swapaxes(2, 3).reshape(n, height, width, channels)

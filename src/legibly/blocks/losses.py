@@ -17,25 +17,77 @@ _LEAST_SQUARED_ERROR = 2e-5  # about one grey level, squared. At 0 the root has 
 
 
 def l2_loss(x: Array, r: Array) -> Array:
-    """Σ (x − r)² / (H·W)"""
+    """The squared error, Σ (x − r)² / (H·W).
+
+    Args:
+        x: The prediction, N×H×W×C.
+        r: The label, in the same shape.
+
+    Returns:
+        One number.
+
+    >>> import numpy as np
+    >>> x, r = np.full((1, 2, 2, 1), 3.0), np.zeros((1, 2, 2, 1))
+    >>> float(l2_loss(x, r))
+    9.0
+    """
     area = _area(x, r)
     return ((x - r) ** 2).sum() / area
 
 
 def l2_loss_backward(x: Array, r: Array, p: Array | float = 1) -> Array:
-    """2 p (x − r) / (H·W)"""
+    """2 p (x − r) / (H·W)
+
+    Args:
+        x, r: As given to the loss.
+        p: A factor on the loss.
+
+    Returns:
+        The derivative of p · loss with respect to `x`, N×H×W×C.
+
+    >>> import numpy as np
+    >>> x, r = np.full((1, 2, 2, 1), 3.0), np.zeros((1, 2, 2, 1))
+    >>> l2_loss_backward(x, r).ravel()
+    array([1.5, 1.5, 1.5, 1.5])
+    """
     area = _area(x, r)
     return (x - r) * (2 * p / area)
 
 
 def l1_loss(x: Array, r: Array) -> Array:
-    """Σ |x − r| / (H·W)"""
+    """The absolute error, Σ |x − r| / (H·W).
+
+    Args:
+        x: The prediction, N×H×W×C.
+        r: The label, in the same shape.
+
+    Returns:
+        One number.
+
+    >>> import numpy as np
+    >>> x, r = np.full((1, 2, 2, 1), 3.0), np.zeros((1, 2, 2, 1))
+    >>> float(l1_loss(x, r))
+    3.0
+    """
     area = _area(x, r)
     return abs(x - r).sum() / area
 
 
 def l1_loss_backward(x: Array, r: Array, p: Array | float = 1) -> Array:
-    """p sign(x − r) / (H·W). Where x = r there is no derivative, and this gives 0."""
+    """p sign(x − r) / (H·W). Where x = r there is no derivative, and this gives 0.
+
+    Args:
+        x, r: As given to the loss.
+        p: A factor on the loss.
+
+    Returns:
+        The derivative of p · loss with respect to `x`, N×H×W×C.
+
+    >>> import numpy as np
+    >>> x, r = np.full((1, 2, 2, 1), 3.0), np.zeros((1, 2, 2, 1))
+    >>> l1_loss_backward(x, r).ravel()
+    array([0.25, 0.25, 0.25, 0.25])
+    """
     area = _area(x, r)
     return _namespace(x).sign(x - r) * (p / area)
 

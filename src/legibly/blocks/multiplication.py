@@ -7,7 +7,18 @@ from legibly.errors import InputError
 
 
 def multiply(a: Array, b: Array) -> Array:
-    """Multiply element by element."""
+    """Multiply element by element.
+
+    Args:
+        a, b: Arrays of one shape and floating-point type.
+
+    Returns:
+        Their product, in that shape.
+
+    >>> import numpy as np
+    >>> multiply(np.array([2.0, 3.0]), np.array([0.0, 1.0]))
+    array([0., 3.])
+    """
     require_floats(a=a, b=b)
     _geometry(a.shape, b.shape)
     return a * b

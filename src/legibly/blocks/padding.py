@@ -17,7 +17,19 @@ from legibly.errors import InputError
 
 
 def pad_border(x: Array, pad: Sizes = 1, mode: str = "reflect") -> Array:
-    """Add a border round each image of `x`, which is N×H×W×C."""
+    """Add a border round each image.
+
+    Args:
+        x: N×H×W×C images.
+        pad: One number, (rows, columns) or (top, bottom, left, right).
+        mode: `"reflect"`, `"edge"` or `"zeros"`.
+
+    Returns:
+        N × (top + H + bottom) × (left + W + right) × C images.
+
+    >>> pad_border(np.arange(3.0).reshape(1, 1, 3, 1), (0, 0, 2, 0)).ravel()
+    array([2., 1., 0., 1., 2.])
+    """
     require_images(x=x)
     _geometry(x.shape, pad, mode)
     if mode == "zeros":

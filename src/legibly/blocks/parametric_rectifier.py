@@ -14,6 +14,13 @@ from legibly.errors import InputError
 def prelu(x: Array, slopes: Array) -> Array:
     """y = x where x is positive, and the channel's slope times x elsewhere.
 
+    Args:
+        x: N×H×W×C images.
+        slopes: C numbers, or one for all channels.
+
+    Returns:
+        An array in the shape of `x`.
+
     >>> prelu(np.full((1, 1, 1, 2), -1.0), np.array([0.1, 0.5])).ravel()
     array([-0.1, -0.5])
     """

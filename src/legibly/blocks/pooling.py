@@ -62,7 +62,12 @@ def average_pool(
 ) -> Array:
     """The mean of the values under each position of the window.
 
-    The arguments and the output's shape are those of `max_pool`.
+    Args:
+        x, size, stride, pad: As for `max_pool`.
+        count_padding: Whether the padding counts as zeros, or is left out of the mean.
+
+    Returns:
+        N×H"×W"×C, as for `max_pool`.
 
     >>> average_pool(np.arange(4.0).reshape(1, 2, 2, 1)).item()
     1.5

@@ -12,7 +12,14 @@ from legibly.errors import InputError
 
 
 def relu(x: Array, leak: float = 0) -> Array:
-    """Keep the positive part of every element. A `leak` above zero makes it a leaky ReLU.
+    """Keep the positive part of every element.
+
+    Args:
+        x: A float32 or float64 array of any shape.
+        leak: The slope for negative values. Above zero, it makes this a leaky ReLU.
+
+    Returns:
+        An array in the shape of `x`.
 
     >>> relu(np.array([-2.0, 3.0]), leak=0.1)
     array([-0.2,  3. ])
@@ -23,7 +30,18 @@ def relu(x: Array, leak: float = 0) -> Array:
 
 
 def relu_backward(x: Array, dy: Array, leak: float = 0) -> Array:
-    """Pass `dy` on where `x` was positive."""
+    """Pass `dy` on where `x` was positive.
+
+    Args:
+        x, leak: As given to `relu`.
+        dy: The derivative of the loss with respect to the output, in the shape of `x`.
+
+    Returns:
+        The derivative of the loss with respect to `x`.
+
+    >>> relu_backward(np.array([-2.0, 3.0]), np.array([5.0, 5.0]))
+    array([0., 5.])
+    """
     require_floats(x=x, dy=dy)
     require_shape("dy", dy, _geometry(x.shape, leak).shape)
     return np.where(x > 0, dy, dy * float(leak)) if leak else dy * (x > 0)

@@ -18,6 +18,13 @@ Constants = float | Sequence[float]
 def scale_shift(x: Array, scale: Constants = 1, shift: Constants = 0) -> Array:
     """Multiply by `scale`, then add `shift`.
 
+    Args:
+        x: N×H×W×C images.
+        scale, shift: Each is one number, or C numbers.
+
+    Returns:
+        An array in the shape of `x`.
+
     >>> scale_shift(np.ones((1, 1, 1, 2)), scale=255, shift=[-5, -55]).ravel()
     array([250., 200.])
     """

@@ -8,7 +8,17 @@ from legibly.blocks.checks import require_floats, require_shape
 
 
 def sigmoid(x: Array) -> Array:
-    """y = 1 / (1 + e⁻ˣ), computed through tanh, which cannot overflow."""
+    """y = 1 / (1 + e⁻ˣ), computed through tanh, which cannot overflow.
+
+    Args:
+        x: A float32 or float64 array of any shape.
+
+    Returns:
+        Values in 0..1, in the shape of `x`.
+
+    >>> sigmoid(np.zeros(1))
+    array([0.5])
+    """
     require_floats(x=x)
     return (1 + np.tanh(x / 2)) / 2
 
@@ -22,7 +32,17 @@ def sigmoid_backward(x: Array, dy: Array) -> Array:
 
 
 def tanh(x: Array) -> Array:
-    """y = (eˣ − e⁻ˣ) / (eˣ + e⁻ˣ)"""
+    """y = (eˣ − e⁻ˣ) / (eˣ + e⁻ˣ)
+
+    Args:
+        x: A float32 or float64 array of any shape.
+
+    Returns:
+        Values in −1..1, in the shape of `x`.
+
+    >>> tanh(np.array([0.0, 100.0]))
+    array([0., 1.])
+    """
     require_floats(x=x)
     return np.tanh(x)
 

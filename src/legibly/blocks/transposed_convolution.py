@@ -22,6 +22,14 @@ def conv_transpose(
 ) -> Array:
     """Enlarge each image of `x` by about `stride`, with learnt filters.
 
+    Args:
+        x: N×H×W×C images.
+        w: H'×W'×C×K filters.
+        b: K biases.
+        stride: The step in the output between neighbouring input pixels.
+        pad: The border to cut off: one number, (rows, columns) or (top, bottom, left, right).
+        output_pad: Rows and columns to add below and to the right, fewer than `stride`.
+
     Returns:
         N×H"×W"×K, where H" = (H − 1) · stride + H' + output_pad − top − bottom.
 

@@ -25,13 +25,22 @@ CUBIC_COEFFICIENT = -0.75  # `a` in Keys' cubic convolution kernel
 def upsample(x: Array, factor: int = 2, mode: str = "nearest", align_corners: bool = False) -> Array:
     """Interpolate down the rows, then across the columns.
 
+    Args:
+        x: N×H×W×C images.
+        factor: f, a whole number.
+        mode: `"nearest"`, `"bilinear"` or `"bicubic"`.
+        align_corners: Put the first and last output pixels on the first and last input pixels.
+
+    Returns:
+        N×fH×fW×C images.
+
     >>> upsample(np.array([0.0, 4.0]).reshape(1, 1, 2, 1), 2, "bilinear")[0, 0, :, 0]
     array([0., 1., 3., 4.])
     """
     require_images(x=x)
     _geometry(x.shape, factor, mode, align_corners)
     for axis in 1, 2:
-        x = _multiply_along(axis, _interpolation_matrix(x.shape[axis], factor, mode, align_corners), x)
+        x = _multiply_along(axis, interpolation_matrix(x.shape[axis], factor, mode, align_corners), x)
     return x
 
 
@@ -42,11 +51,13 @@ def upsample_backward(
     require_images(x=x, dy=dy)
     require_shape("dy", dy, _geometry(x.shape, factor, mode, align_corners).shape)
     for axis in 2, 1:
-        dy = _multiply_along(axis, _interpolation_matrix(x.shape[axis], factor, mode, align_corners).T, dy)
+        dy = _multiply_along(axis, interpolation_matrix(x.shape[axis], factor, mode, align_corners).T, dy)
     return dy
 
 
-def _interpolation_matrix(size: int, factor: int, mode: str, align_corners: bool) -> Any:
+def interpolation_matrix(
+    size: int, factor: int = 2, mode: str = "nearest", align_corners: bool = False
+) -> Any:
     """M[o, i] is the weight of input pixel i in output pixel o. Beyond the edge, the last pixel repeats."""
     from scipy.sparse import csr_array  # slow to import, and no other block needs it
 

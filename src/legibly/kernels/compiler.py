@@ -30,22 +30,25 @@ if hasattr(os, "register_at_fork"):
 
 
 class Work(NamedTuple):
-    """Which of its items (tiles, rows or channels) a kernel is to do, and its thread's spare memory."""
+    """A kernel's first argument: the range of items that it is to do, and its thread's temporary memory.
+
+    Each kernel says what its items are, such as tiles, rows or channels.
+    """
 
     start: Int
     stop: Int
     scratch: Pointer
 
 
-class Bound(NamedTuple):
+class BoundKernel(NamedTuple):
     """Machine code and its arguments."""
 
     code: int
-    words: list[int]  # the arguments, each pointer still to be filled in
+    words: list[int]  # the arguments as 64-bit integers, with 0 in place of each pointer
     arrays: list[tuple[int, np.ndarray]]  # which word points to which array
 
 
-def kernel(function: Callable[Concatenate[Work, P], None]) -> Callable[P, Bound]:
+def kernel(function: Callable[Concatenate[Work, P], None]) -> Callable[P, BoundKernel]:
     """Make `function` a kernel. Calling it then compiles it and binds its arguments, to be run later.
 
     Arguments wrapped in `Int` or `Pointer`, in named tuples too, can differ from run to run.
@@ -53,7 +56,7 @@ def kernel(function: Callable[Concatenate[Work, P], None]) -> Callable[P, Bound]
     """
 
     @functools.wraps(function)
-    def bind(*arguments: Any) -> Bound:
+    def bind(*arguments: Any) -> BoundKernel:
         words: list[int] = []
         arrays: list[tuple[int, np.ndarray]] = []
         key = function, _flatten(arguments, words, arrays)
@@ -61,7 +64,7 @@ def kernel(function: Callable[Concatenate[Work, P], None]) -> Callable[P, Bound]
             with _lock:
                 if key not in _addresses:
                     _addresses[key] = _load(function, arguments, key[1])
-        return Bound(_addresses[key], words, arrays)
+        return BoundKernel(_addresses[key], words, arrays)
 
     return bind  # type: ignore[return-value]
 
@@ -78,7 +81,7 @@ def _flatten(arguments: tuple[Any, ...], words: list[int], arrays: list[Any]) ->
             words.append(0)
             argument = type(argument).__name__
         elif isinstance(argument, tuple):
-            argument = _flatten(argument, words, arrays)
+            argument = type(argument).__name__, _flatten(argument, words, arrays)
         constants.append(argument)
     return tuple(constants)
 
@@ -111,7 +114,7 @@ def trace(function: Callable[..., None], arguments: tuple[Any, ...], name: str) 
 
 @contextmanager
 def _denormals_flushed() -> Iterator[None]:
-    """Tiny numbers slow x86 severalfold, so count them as zero until the kernel returns."""
+    """Denormal floats (under 1e-38) slow x86 severalfold, so count them as zero until the kernel returns."""
     if not target.IS_X86:
         yield
         return
@@ -148,7 +151,7 @@ def _load(function: Callable[..., None], arguments: tuple[Any, ...], constants: 
     if hashlib.sha256(code).digest() != checksum:
         _announce()
         code = machine_code(trace(function, arguments, name), _machine())
-        with suppress(OSError):  # without a cache we are slower to start, and no less right
+        with suppress(OSError):  # without a cache, kernels are compiled again in each run
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(hashlib.sha256(code).digest() + code)
     _engine().add_object_file(llvm.ObjectFileRef.from_data(code))
@@ -158,6 +161,7 @@ def _load(function: Callable[..., None], arguments: tuple[Any, ...], constants: 
 
 @functools.cache
 def _announce() -> None:
+    """Log that compiling has begun, once in a process."""
     logging.getLogger(__name__).info("Compiling for this processor. This takes a few seconds, once.")
 
 

@@ -12,7 +12,7 @@ V = TypeVar("V", bound=Value)
 
 
 class Variable(Generic[V]):
-    """A value that changes from one turn of a loop to the next. It ends up in a register."""
+    """A value that changes from one iteration of a loop to the next. It ends up in a register."""
 
     def __init__(self, first: V) -> None:
         self._wrap, self._kind = type(first), first.value.type
@@ -27,6 +27,7 @@ class Variable(Generic[V]):
 
 
 def stack_slot(kind: ir.Type) -> ir.Value:
+    """The address of room on the stack for one value of that type."""
     with tracing.builder.goto_entry_block():
         slot = tracing.builder.alloca(kind)
     slot.type = POINTER
@@ -34,6 +35,7 @@ def stack_slot(kind: ir.Type) -> ir.Value:
 
 
 def select(flag: Flag, yes: V, no: V) -> V:
+    """`yes if flag else no`"""
     return type(yes)(tracing.builder.select(flag.value, yes.value, no.value))
 
 
@@ -81,8 +83,11 @@ def loop(stop: Index, *, start: Index = 0, step: Index = 1) -> Iterator[Int]:
         counter.set(index + step)
 
 
-def strides(stop: Int, size: int) -> Iterator[tuple[Int, int]]:
-    """Cover `stop` with blocks, as (start, size). The last may overshoot, and is halved if that is enough."""
+def overshooting_blocks(stop: Int, size: int) -> Iterator[tuple[Int, int]]:
+    """Cover `stop` with blocks, as (start, size), where `stop` is known only when the kernel runs.
+
+    The last block may reach past `stop`. It has half the size if that is enough.
+    """
     for start in loop(stop, step=size):
         for is_short in cases(stop - start < size // 2 + 1):
             yield start, size // 2 if is_short else size
@@ -96,3 +101,9 @@ def blocks(total: int, size: int) -> Iterator[tuple[Int, int]]:
             yield start, size
     if total > whole:
         yield integer(whole), total - whole
+
+
+def unrolled(total: int, copies: int) -> Iterator[Int]:
+    """`range(total)`, as a loop whose body is compiled `copies` times over."""
+    for first, count in blocks(total, copies):
+        yield from (first + i for i in range(count))

@@ -2,37 +2,60 @@
 
 from collections.abc import Iterator
 
+from legibly.kernels.accumulators import UNROLL, Accumulators, vectors
 from legibly.kernels.compiler import Work, kernel
-from legibly.kernels.control import Variable, blocks, cases, loop, maximum, minimum, select, strides, when
+from legibly.kernels.control import (
+    Variable,
+    blocks,
+    cases,
+    loop,
+    maximum,
+    minimum,
+    overshooting_blocks,
+    select,
+    unrolled,
+    when,
+)
 from legibly.kernels.images import Image, Output, Window
-from legibly.kernels.sums import Sums
-from legibly.kernels.target import LANES, REGISTERS, register_block
+from legibly.kernels.target import LANES, REGISTERS, padded, register_block
 from legibly.kernels.values import Int, Pointer, Vector
 
-PIXELS_AT_ONCE = 64  # of dy, that stay in cache while every tap passes over them
+PIXELS_AT_ONCE = 64  # they stay in cache while all the filters pass over them
 
 
 @kernel
-def forward(work: Work, x: Image, filters: Pointer, out: Output, window: Window) -> None:
+def pack_filters(work: Work, filters: Pointer, packed: Pointer, depth: int, count: int) -> None:
+    """packed[panel, d, k] = filters[d, panel + k], so that `forward` reads them in order. Items are d."""
+    for d in loop(work.stop, start=work.start):
+        for panel, width in blocks(count, register_block(count)[1]):
+            for k, lanes in vectors(width):
+                value = (filters + (d * count + panel + k)).load(lanes)
+                (packed + (panel * depth + d * padded(width) + k)).store(value)
+
+
+@kernel
+def forward(work: Work, x: Image, packed: Pointer, out: Output, window: Window) -> None:
     """out[y, x, k] = Σ x[y + i, x + j, c] filters[i, j, c, k], with vectors along k. Items are rows."""
     channels, count = x.channels, out.image.channels
     rows, columns = register_block(count)
-    for n, y in out.image.rows(work):
+    depth = window.size[0] * window.size[1] * channels
+    for group in _row_groups(work, out.image):
         for panel, width in blocks(count, columns):
-            for first, pixels in strides(out.image.width, rows):
-                sums = Sums(pixels, width)
-                for tap, inputs in _taps(x, n, y, first, pixels, window):
-                    weights = filters + (tap * (channels * count) + panel)
-                    for c in loop(channels):
-                        sums.add_outer([pixel + c for pixel in inputs], weights + c * count)
-                for r, row in enumerate(sums):
-                    with when(first + r < out.image.width):
-                        for k, value, lanes in row:
-                            out.store(n, y, first + r, panel + k, value, lanes)
+            for n, y in out.image.rows(group):
+                for first, pixels in overshooting_blocks(out.image.width, rows):
+                    sums = Accumulators(pixels, padded(width))
+                    for tap, inputs in _taps(x, n, y, first, pixels, window):
+                        weights = packed + (panel * depth + tap * (channels * padded(width)))
+                        for c in unrolled(channels, UNROLL):
+                            sums.add_outer([pixel + c for pixel in inputs], weights + c * padded(width))
+                    for r, row in enumerate(sums):
+                        with when(first + r < out.image.width):
+                            for k, value, _ in row:
+                                out.store(n, y, first + r, panel + k, value, min(width - k, LANES))
 
 
 @kernel
-def forward_thin(work: Work, x: Image, filters: Pointer, out: Output, window: Window) -> None:
+def forward_few_filters(work: Work, x: Image, filters: Pointer, out: Output, window: Window) -> None:
     """The same for too few filters to fill a vector. Vectors run along c, of filters[i, j, k, c]."""
     channels, count = x.channels, out.image.channels
     pixels = min(LANES, REGISTERS // 2) // count
@@ -59,14 +82,12 @@ def filter_gradient(work: Work, x: Image, dy: Image, gradient: Pointer, window: 
     """gradient[i, j, c, k] += Σ x[y + i, x + j, c] dy[y, x, k]. Items are rows of dy."""
     rows, columns = register_block(dy.channels)
     taps_at_once = max((REGISTERS - 8) * LANES // columns // x.channels, 1)
-    rows_at_once = (dy.width + (PIXELS_AT_ONCE - 1)) // dy.width
-    for first in loop(work.stop, start=work.start, step=rows_at_once):
-        some = work._replace(start=first, stop=minimum(work.stop, first + rows_at_once))
+    for group in _row_groups(work, dy):
         for panel, width in blocks(dy.channels, columns):
             for tap, taps in blocks(window.size[0] * window.size[1], taps_at_once):
                 for c, channels in blocks(x.channels, rows if taps == 1 else x.channels):
-                    sums = Sums(taps * channels, width)
-                    for n, y in dy.rows(some):
+                    sums = Accumulators(taps * channels, width)
+                    for n, y in dy.rows(group):
                         for column, inputs in _along_row(x, n, y, dy.width, tap, taps, window):
                             left = [pixel + c + r for pixel in inputs for r in range(channels)]
                             sums.add_outer(left, dy.pixel(n, y, column) + panel)
@@ -74,6 +95,13 @@ def filter_gradient(work: Work, x: Image, dy: Image, gradient: Pointer, window: 
                     for r, row in enumerate(sums):
                         for k, value, lanes in row:
                             (corner + (r * dy.channels + k)).accumulate(value, lanes)
+
+
+def _row_groups(work: Work, image: Image) -> Iterator[Work]:
+    """Divide rows of `image` into groups of about `PIXELS_AT_ONCE` pixels."""
+    rows = (image.width + (PIXELS_AT_ONCE - 1)) // image.width
+    for first in loop(work.stop, start=work.start, step=rows):
+        yield work._replace(start=first, stop=minimum(work.stop, first + rows))
 
 
 def _taps(

@@ -8,16 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from legibly.kernels import moves
+from legibly.kernels import elementwise
 from legibly.kernels.convolution import convolve, filter_gradient, input_gradient
 from legibly.kernels.images import Image, Output, Window
 from legibly.kernels.pool import add_up, clear, in_slices, thread_count
 from legibly.kernels.program import Program, aligned
-from legibly.kernels.target import whole_lines
+from legibly.kernels.target import whole_cache_lines
 from legibly.kernels.values import Pointer
 
-_WORTH_A_THREAD = 10_000_000  # multiply-adds that take about as long as waking one
-_WORTH_COPYING = 50_000  # floats that take about as long to copy as a program does to set up
+_LEAST_WORK_PER_THREAD = 10_000_000  # multiply-adds; they take about as long as waking a thread
+_LARGEST_CACHED_JOB = 50_000  # floats; copying more takes longer than setting up a new program
 
 Job = Callable[[], tuple[np.ndarray, ...]]
 
@@ -26,26 +26,29 @@ def forward(
     x: np.ndarray, w: np.ndarray, b: np.ndarray, window: Window, size: tuple[int, int]
 ) -> tuple[np.ndarray, bool]:
     """The output, `size` pixels high and wide, and whether it is finite throughout."""
-    y, alarm = _do(_forward, (x, w, b), (window, size), math.prod(size) * len(x) * len(b))
-    return y, not alarm[0]
+    y, not_finite = _run(_forward, (x, w, b), (window, size), math.prod(size) * len(x) * len(b))
+    return y, not not_finite[0]
 
 
 def backward(x: np.ndarray, w: np.ndarray, dy: np.ndarray, window: Window) -> tuple[np.ndarray, ...]:
     """The gradients of the input, the filters and the biases."""
-    return _do(_backward, (x, w, dy), (window,), dy.size)
+    return _run(_backward, (x, w, dy), (window,), dy.size)
 
 
-def _do(set_up: Callable[..., Job], arrays: tuple[np.ndarray, ...], settings: Any, outputs: int) -> Any:
-    if arrays[0].size + arrays[1].size + outputs > _WORTH_COPYING:
+def _run(set_up: Callable[..., Job], arrays: tuple[np.ndarray, ...], settings: Any, outputs: int) -> Any:
+    """Run a job on `arrays`. A small one is set up once, and its arrays are copied in and out."""
+    if arrays[0].size + arrays[1].size + outputs > _LARGEST_CACHED_JOB:
         return set_up(*(np.require(array, requirements=["C", "A"]) for array in arrays), *settings)()
-    buffers, job = _kept(set_up, tuple([array.shape for array in arrays]), settings, threading.get_ident())
+    buffers, job = _cached_job(
+        set_up, tuple([array.shape for array in arrays]), settings, threading.get_ident()
+    )
     for buffer, array in zip(buffers, arrays, strict=True):
         buffer[...] = array
     return tuple([result.copy() for result in job()])
 
 
 @functools.lru_cache(64)
-def _kept(
+def _cached_job(
     set_up: Callable[..., Job], shapes: Any, settings: Any, thread: int
 ) -> tuple[list[np.ndarray], Job]:
     """A small job, with arrays of its own, for one thread to use again."""
@@ -54,15 +57,17 @@ def _kept(
 
 
 def _forward(x: np.ndarray, w: np.ndarray, b: np.ndarray, window: Window, size: tuple[int, int]) -> Job:
-    y, alarm = aligned(len(x), *size, len(b)), np.empty(1, np.float32)
-    prepare, apply = convolve(Image.of(x), w, Output(Image.of(y), Pointer(b), alarm=Pointer(alarm)), window)
+    y, not_finite = aligned(len(x), *size, len(b)), np.empty(1, np.float32)
+    prepare, apply = convolve(
+        Image.of(x), w, Output(Image.of(y), Pointer(b), not_finite=Pointer(not_finite)), window
+    )
     program = Program(_threads(y, w))
-    program.add(*prepare, apply)
+    program.add(*prepare, *apply)
 
     def job() -> tuple[np.ndarray, ...]:
-        alarm[0] = 0
+        not_finite[0] = 0
         program.run()
-        return y, alarm
+        return y, not_finite
 
     return job
 
@@ -70,14 +75,15 @@ def _forward(x: np.ndarray, w: np.ndarray, b: np.ndarray, window: Window, size: 
 def _backward(x: np.ndarray, w: np.ndarray, dy: np.ndarray, window: Window) -> Job:
     program = Program(_threads(dy, w))
     dx, source, derivative = aligned(*x.shape), Image.of(x), Image.of(dy)
-    program.add(*input_gradient(derivative, w, Output(Image.of(dx)), window))
+    prepare, apply = input_gradient(derivative, w, Output(Image.of(dx)), window)
+    program.add(*prepare, *apply)
 
     # Each thread adds up its share of the pixels in memory of its own.
-    memory = aligned(program.threads, whole_lines(w.size + w.shape[3]))
+    memory = aligned(program.threads, whole_cache_lines(w.size + w.shape[3]))
     shares = list(memory)
     filters, biases = memory[:, : w.size], memory[:, w.size : w.size + w.shape[3]]
     calls, totals = zip(*(filter_gradient(source, derivative, own, window) for own in filters), strict=True)
-    program.add_shares(calls, [moves.add_pixels(derivative, own) for own in biases])
+    program.add_shares(calls, [elementwise.sum_pixels(derivative, own) for own in biases])
 
     def job() -> tuple[np.ndarray, ...]:
         in_slices(clear, shares)
@@ -89,5 +95,6 @@ def _backward(x: np.ndarray, w: np.ndarray, dy: np.ndarray, window: Window) -> J
 
 
 def _threads(y: np.ndarray, w: np.ndarray) -> int:
+    """How many threads pay off. Writing an output counts as 32 multiply-adds."""
     work = math.prod(y.shape[:3]) * w.size + 32 * y.size
-    return min(thread_count(), work // _WORTH_A_THREAD) if work > _WORTH_A_THREAD else 1
+    return min(thread_count(), work // _LEAST_WORK_PER_THREAD) if work > _LEAST_WORK_PER_THREAD else 1

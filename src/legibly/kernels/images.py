@@ -6,6 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import DTypeLike
 
+from legibly.kernels.activations import Activation, Channels
 from legibly.kernels.compiler import Work
 from legibly.kernels.control import loop, select, when
 from legibly.kernels.program import aligned
@@ -22,23 +23,23 @@ class Image(NamedTuple):
     width: Int
     image_stride: Int
     row_stride: Int
-    row_mask: Int
+    row_mask: Int  # row y is stored at y & row_mask, which is y itself unless this is a ring buffer
     pixel_stride: int
     channels: int
 
     @classmethod
     def of(cls, array: np.ndarray, height: int | None = None) -> Self:
-        """With a `height` above its own, `array` is a ring of 2ⁿ rows that holds the latest ones."""
+        """With a `height` above its own, `array` is a ring buffer of 2ⁿ rows that holds the latest ones."""
         count, rows, width, channels = array.shape
         image, row, pixel, _ = (stride // array.itemsize for stride in array.strides)
-        rolls = height is not None and height > rows
-        sizes = count, height if rolls else rows, width, image, row, rows - 1 if rolls else -1
+        is_ring = height is not None and height > rows
+        sizes = count, height if is_ring else rows, width, image, row, rows - 1 if is_ring else -1
         n, h, w, image_stride, row_stride, mask = map(Int, sizes)
         pixel_stride = pixel if width > 1 else channels
         return cls(Pointer.to(array), n, h, w, image_stride, row_stride, mask, pixel_stride, channels)
 
     @classmethod
-    def spaced(
+    def allocate(
         cls,
         count: int,
         rows: int,
@@ -48,7 +49,10 @@ class Image(NamedTuple):
         *,
         dtype: DTypeLike = np.float32,
     ) -> Self:
-        """A new image whose rows are an odd number of cache lines apart, so that they share no cache set."""
+        """A new image, not yet filled. `height` is as for `of`.
+
+        Its rows are an odd number of cache lines apart, so that they do not evict each other from the cache.
+        """
         line = LINE_BYTES // np.dtype(dtype).itemsize
         lines = -(-width * channels // line) | 1
         memory = aligned(count, rows, lines * line, dtype=dtype)[:, :, : width * channels]
@@ -62,6 +66,11 @@ class Image(NamedTuple):
     @property
     def shape(self) -> tuple[int, int, int, int]:
         return self.images.value, self.height.value, self.width.value, self.channels
+
+    @property
+    def row_count(self) -> int:
+        """Rows in the whole batch: the items of a kernel that loops over `rows`."""
+        return self.images.value * self.height.value
 
     def tiling(self, height: int, width: int) -> tuple[int, tuple[int, int]]:
         """How many tiles of that size cover the batch, and a `Call.band` for them."""
@@ -82,6 +91,7 @@ class Image(NamedTuple):
             yield item // self.height, item % self.height
 
     def pixel(self, n: Int, y: Int, x: Index) -> Pointer:
+        """The address of a pixel's first channel."""
         row = self.data + (n * self.image_stride + (y & self.row_mask) * self.row_stride)
         return row + integer(x) * self.pixel_stride
 
@@ -100,29 +110,32 @@ class Image(NamedTuple):
 class Output(NamedTuple):
     """Where a kernel's result goes, and what is done to it on the way, while it is in registers.
 
-    Biases and an addend are added. With a `leak`, values are then multiplied by it where they are
-    not positive (a ReLU) or, if there is a `gate`, where that is not (a ReLU's backward pass).
+    Biases and an addend are added, and then the activation is applied. In a backward pass the result is
+    a derivative: `saved` then holds the activation's output, and the result goes back through it.
     """
 
     image: Image
     biases: Pointer | None = None
     addend: Image | None = None
-    leak: float | None = None
-    gate: Image | None = None
-    alarm: Pointer | None = None  # one float, made 1 if any value is NaN or infinite
+    activation: Activation | None = None
+    saved: Image | None = None
+    not_finite: Pointer | None = None  # one float, made 1 if any value is NaN or infinite
 
     def store(self, n: Int, y: Int, x: Int, channel: Index, value: Vector, count: int = LANES) -> None:
+        """Finish and write `count` channels of one pixel, from `channel` on."""
+        channels = Channels(channel, count)
         if self.biases is not None:
-            value += (self.biases + channel).load(count)
+            value += channels.load(self.biases)
         if self.addend is not None:
-            value += (self.addend.pixel(n, y, x) + channel).load(count)
-        if self.leak is not None:
-            gate = value if self.gate is None else (self.gate.pixel(n, y, x) + channel).load(count)
-            value = value.leaking(self.leak, gate)
+            value += channels.load(self.addend.pixel(n, y, x))
+        if self.activation is not None and self.saved is not None:
+            value = self.activation.backward(value, channels.load(self.saved.pixel(n, y, x)), channels)
+        elif self.activation is not None:
+            value = self.activation.forward(value, channels)
         (self.image.pixel(n, y, x) + channel).store(value, count)
-        if self.alarm is not None:
+        if self.not_finite is not None:
             with when(value.any_not_finite()):
-                self.alarm.store(Vector.full(1), 1)
+                self.not_finite.store(Vector.full(1), 1)
 
 
 class Window(NamedTuple):

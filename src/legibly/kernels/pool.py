@@ -1,4 +1,4 @@
-"""Worker threads. Kernels release the interpreter's lock, so plain threads run side by side."""
+"""A pool of worker threads. Kernels release the GIL, so plain threads run side by side."""
 
 import functools
 import math
@@ -22,7 +22,16 @@ _chosen: int | None = None
 
 
 def set_threads(count: int | None) -> None:
-    """Use `count` threads from now on. `None` means one for each CPU that the process may use."""
+    """Set how many threads networks and blocks use from now on, in the whole process.
+
+    Args:
+        count: 1 or more. `None`, the default at the start, means one for each CPU that the process may use.
+
+    >>> set_threads(1)
+    >>> thread_count()
+    1
+    >>> set_threads(None)
+    """
     global _chosen
     if count is not None and not (isinstance(count, Integral) and count >= 1):
         raise InputError(f"The number of threads must be 1 or more, not {count!r}.")
@@ -30,6 +39,7 @@ def set_threads(count: int | None) -> None:
 
 
 def thread_count() -> int:
+    """The number of threads in use: see `set_threads`."""
     if _chosen:
         return _chosen
     cpus = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
@@ -38,7 +48,7 @@ def thread_count() -> int:
 
 @functools.cache
 def _cpu_quota() -> int | None:
-    """Threads beyond it would use up the container's time in waiting for each other."""
+    """The CPUs that a container may use, if limited. More threads would spend its quota on waiting."""
     try:
         allowed, period = map(int, _QUOTA.read_bytes().split())
     except (OSError, ValueError):  # there is no such file, or it says `max`
@@ -47,7 +57,7 @@ def _cpu_quota() -> int | None:
 
 
 def offer(task: Callable[[], T]) -> Future[T]:
-    """Queue `task` for a worker. None may ever come, so the caller must be able to do without."""
+    """Queue `task` for a worker. It may never be run, so the caller must not depend on it."""
     try:
         return _workers(max(thread_count() - 1, 1)).submit(task)
     except RuntimeError:  # the main thread has ended, and the workers with it
@@ -66,7 +76,7 @@ if hasattr(os, "register_at_fork"):
 def in_parallel(task: Callable[[int], T], count: int) -> list[T]:
     """`[task(0), ..., task(count - 1)]`, the first on this thread and the others on workers.
 
-    What no worker has begun by then is done here too, so tasks may themselves call this.
+    This thread then does any task that no worker has begun, so nested calls cannot deadlock.
     """
     if count == 1:
         return [task(0)]
@@ -113,10 +123,12 @@ def in_slices(task: Callable[..., object], arrays: Sequence[np.ndarray]) -> None
 
 
 def clear(*arrays: np.ndarray) -> None:
+    """Fill each array with zeros."""
     for array in arrays:
         array.fill(0)
 
 
 def add_up(total: np.ndarray, *others: np.ndarray) -> None:
+    """Add the other arrays to `total`, in place."""
     for other in others:
         total += other

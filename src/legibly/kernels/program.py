@@ -1,4 +1,8 @@
-"""A list of kernel calls that any number of threads carry out together, without the interpreter."""
+"""A list of kernel calls that any number of threads carry out together, without the interpreter.
+
+Each call is cut into pieces: ranges of its items. A thread claims the next piece, waits until the pieces of
+all earlier calls are done, and runs it. That loop is itself a kernel, `execute`.
+"""
 
 import ctypes
 import functools
@@ -13,7 +17,7 @@ import numpy as np
 from llvmlite import ir
 from numpy.typing import DTypeLike
 
-from legibly.kernels.compiler import SIGNATURE, Bound, Work, kernel
+from legibly.kernels.compiler import SIGNATURE, BoundKernel, Work, kernel
 from legibly.kernels.control import Variable, repeat_while
 from legibly.kernels.pool import offer
 from legibly.kernels.target import LINE_BYTES
@@ -22,7 +26,7 @@ from legibly.kernels.values import I64, POINTER, Int, Pointer, tracing
 # A piece of work is five words: code, arguments, first item, end item, and how many pieces precede it.
 _PIECE = 5
 _PIECES_PER_THREAD = 4  # so that a thread that is held up delays the others little
-_GRAINS_PER_PIECE = 8  # at least, where there is a choice
+_GRAINS_PER_PIECE = 8  # with fewer, each thread gets just one piece
 _ENTRY = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_int64, ctypes.c_int64, ctypes.c_void_p)
 _local = threading.local()
 
@@ -30,11 +34,18 @@ _local = threading.local()
 class Call(NamedTuple):
     """A kernel, ready to run, and how its work may be divided."""
 
-    bound: Bound
+    bound: BoundKernel
     items: int
-    grain: int = 1  # items that are best done together
-    scratch: int = 0  # floats of spare memory that a thread needs
-    band: tuple[int, int] = (1, 1)  # this many output rows are that many items
+    grain: int = 1  # pieces are multiples of this many items
+    scratch: int = 0  # floats of temporary memory that a thread needs
+    band: tuple[int, int] = (1, 1)  # (rows, items): each so many rows of output are so many items
+
+
+class Calls(NamedTuple):
+    """The calls that make one result."""
+
+    prepare: list[Call]  # they rearrange the weights, and are needed again only when those change
+    apply: list[Call]
 
 
 class Program:
@@ -43,7 +54,7 @@ class Program:
     def __init__(self, threads: int = 1) -> None:
         self.threads = threads
         self._pieces: list[int] = []
-        self._arguments: dict[int, tuple[Bound, ctypes.Array[ctypes.c_int64]]] = {}
+        self._arguments: dict[int, tuple[BoundKernel, ctypes.Array[ctypes.c_int64]]] = {}
         self._table: ctypes.Array[ctypes.c_int64] | None = None
         self._scratch = 0
 
@@ -78,12 +89,14 @@ class Program:
         return [(call, first, end) for first, end in pairwise([*cuts, stop])]
 
     def _add_stage(self, pieces: list[tuple[Call, int, int]]) -> None:
+        """Add pieces that may run side by side, once all earlier ones are done."""
         preceding, self._table = len(self._pieces) // _PIECE, None
         for call, start, stop in pieces:
             self._pieces += (call.bound.code, self._bind(call.bound), start, stop, preceding)
             self._scratch = max(self._scratch, call.scratch)
 
-    def _bind(self, bound: Bound) -> int:
+    def _bind(self, bound: BoundKernel) -> int:
+        """The address of a kernel's arguments, which the program keeps alive."""
         if id(bound) not in self._arguments:
             words = (ctypes.c_int64 * len(bound.words))(*bound.words)
             for position, array in bound.arrays:
@@ -92,6 +105,7 @@ class Program:
         return ctypes.addressof(self._arguments[id(bound)][1])
 
     def run(self) -> None:
+        """Do every call. This thread takes part, and does them all if no worker is free."""
         if self._table is None:
             self._table = (ctypes.c_int64 * len(self._pieces))(*self._pieces)
         execute, pause = _executor()
@@ -124,6 +138,7 @@ def _address(array: np.ndarray) -> int:
 
 
 def _scratch(size: int) -> int:
+    """The address of this thread's temporary memory, grown to `size` floats."""
     if getattr(_local, "size", -1) < size:
         _local.memory = aligned(size + 1)
         _local.memory.fill(0)
@@ -133,6 +148,7 @@ def _scratch(size: int) -> int:
 
 @functools.cache
 def _executor() -> tuple["ctypes._CFunctionType", int]:
+    """`execute` as a Python function, and the address of the system's call that lets other threads run."""
     if sys.platform == "win32":
         pause = ctypes.windll.kernel32.SwitchToThread
     else:

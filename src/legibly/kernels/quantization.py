@@ -17,7 +17,19 @@ from llvmlite import ir
 
 from legibly.kernels.control import Variable, blocks, loop, when
 from legibly.kernels.target import LANES
-from legibly.kernels.values import FLOAT, I16, I32, Flag, Index, Pointer, Vector, integer, intrinsic, tracing
+from legibly.kernels.values import (
+    FLOAT,
+    I16,
+    I32,
+    INT32_VECTOR,
+    Flag,
+    Index,
+    Pointer,
+    Vector,
+    integer,
+    intrinsic,
+    tracing,
+)
 
 INT16_MAX = 2**15 - 1
 _TINY = 1e-25  # added to a magnitude, so that dividing by that of all zeros stays finite
@@ -73,7 +85,7 @@ def store_rounded(target: Pointer, position: Index, value: Vector) -> None:
 
 
 def quantize_filters(source: Pointer, target: Pointer, pitch: int, channels: int) -> Vector:
-    """Round `channels` vectors of weights, a filter to a lane, and return what a unit of each is worth.
+    """Round `channels` vectors of weights, a filter to a lane, and return each filter's quantization step.
 
     Channels 2i and 2i + 1 go, interleaved, to `target + i * pitch`. A vector of zeros must follow the last.
     """
@@ -82,18 +94,18 @@ def quantize_filters(source: Pointer, target: Pointer, pitch: int, channels: int
         magnitude = abs((source + c * LANES).load())
         total.set(total.get() + magnitude)
         largest.set(largest.get().maximum(magnitude))
-    unit = (largest.get() * (1 / INT16_MAX)).maximum(total.get() * (1 / filter_limit(channels)))
-    scale = Vector.full(1) / unit
+    step = (largest.get() * (1 / INT16_MAX)).maximum(total.get() * (1 / filter_limit(channels)))
+    scale = Vector.full(1) / step
     interleaved = [lane + half for lane in range(LANES) for half in (0, LANES)]
     for pair in loop(-(-channels // 2)):
         first, second = (_rounded((source + (pair * 2 + i) * LANES).load() * scale) for i in range(2))
         tracing.builder.store(
             first.shuffle(second, interleaved).value, (target + pair * pitch).value, align=4
         )
-    return unit
+    return step
 
 
 def _rounded(value: Vector) -> Vector:
     """The nearest 16-bit integers. Adding 1.5 · 2²³ leaves them in a float's lowest bits."""
-    shifted = tracing.builder.bitcast((value + Vector.full(1.5 * 2**23)).value, ir.VectorType(I32, LANES))
+    shifted = tracing.builder.bitcast((value + Vector.full(1.5 * 2**23)).value, INT32_VECTOR)
     return Vector(tracing.builder.trunc(shifted, ir.VectorType(I16, LANES)))

@@ -13,11 +13,11 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from llvmlite import ir
 
-from legibly.kernels.target import LANES
+from legibly.kernels.target import LANES, LINE_BYTES
 
 I16, I32, I64 = ir.IntType(16), ir.IntType(32), ir.IntType(64)
 HALF, FLOAT, POINTER = ir.HalfType(), ir.FloatType(), ir.PointerType()
-VECTOR = ir.VectorType(FLOAT, LANES)
+VECTOR, INT32_VECTOR = ir.VectorType(FLOAT, LANES), ir.VectorType(I32, LANES)
 _FUSE = ["contract"]  # lets a product and a sum become one instruction
 
 
@@ -41,11 +41,18 @@ class Value:
 
 
 class Flag(Value):
+    """True or false: once, or in each lane after a comparison of vectors."""
+
+    def __or__(self, other: Flag) -> Flag:
+        return Flag(tracing.builder.or_(self.value, other.value))
+
     def __and__(self, other: Flag) -> Flag:
         return Flag(tracing.builder.and_(self.value, other.value))
 
 
 class Int(Value):
+    """A 64-bit integer. `//` and `%` are for those that are not negative."""
+
     def __add__(self, other: Index) -> Int:
         return Int(tracing.builder.add(self.value, integer(other).value, flags=["nsw"]))
 
@@ -97,6 +104,16 @@ class Vector(Value):
         first = Vector(tracing.builder.insert_element(VECTOR(None), scalar, I32(0)))
         return first.shuffle(first, [0] * LANES)
 
+    @staticmethod
+    def with_bits(number: Int) -> Vector:
+        """The low 32 bits of `number` in every lane. It may be stored and selected, but not computed with."""
+        return Vector.splat(tracing.builder.bitcast(tracing.builder.trunc(number.value, I32), FLOAT))
+
+    @staticmethod
+    def where(flags: Flag, yes: Vector, no: Vector) -> Vector:
+        """Like `np.where`."""
+        return Vector(tracing.builder.select(flags.value, yes.value, no.value))
+
     def __add__(self, other: Vector) -> Vector:
         return Vector(tracing.builder.fadd(self.value, other.value, flags=_FUSE))
 
@@ -104,8 +121,7 @@ class Vector(Value):
         return Vector(tracing.builder.fsub(self.value, other.value, flags=_FUSE))
 
     def __mul__(self, other: Vector | float) -> Vector:
-        factor = other if isinstance(other, Vector) else Vector.full(other)
-        return Vector(tracing.builder.fmul(self.value, factor.value, flags=_FUSE))
+        return Vector(tracing.builder.fmul(self.value, _vector(other).value, flags=_FUSE))
 
     def __truediv__(self, other: Vector) -> Vector:
         return Vector(tracing.builder.fdiv(self.value, other.value))
@@ -113,29 +129,61 @@ class Vector(Value):
     def __abs__(self) -> Vector:
         return Vector(intrinsic("llvm.fabs", self.value, returns=VECTOR))
 
+    def __gt__(self, other: Vector | float) -> Flag:
+        return Flag(tracing.builder.fcmp_ordered(">", self.value, _vector(other).value))
+
+    def __ge__(self, other: Vector | float) -> Flag:
+        return Flag(tracing.builder.fcmp_ordered(">=", self.value, _vector(other).value))
+
+    def __le__(self, other: Vector | float) -> Flag:
+        return _vector(other) >= self
+
+    def is_nan(self) -> Flag:
+        return Flag(tracing.builder.fcmp_unordered("uno", self.value, self.value))
+
+    def has_bits_of(self, other: Vector) -> Flag:
+        """Equality, for vectors that hold integers: see `with_bits`."""
+        bits = (tracing.builder.bitcast(vector.value, INT32_VECTOR) for vector in (self, other))
+        return Flag(tracing.builder.icmp_unsigned("==", *bits))
+
     def maximum(self, other: Vector) -> Vector:
         """The larger in each lane, or `other` where either is NaN."""
-        is_larger = tracing.builder.fcmp_ordered(">", self.value, other.value)
-        return Vector(tracing.builder.select(is_larger, self.value, other.value))
+        return Vector.where(self > other, self, other)
 
-    def leaking(self, leak: float, gate: Vector) -> Vector:
-        """`self`, times `leak` in the lanes where `gate` is not positive. NaN passes."""
-        zero = Vector.full(0)
-        closed = Flag(tracing.builder.fcmp_ordered("<=", gate.value, zero.value))
-        lowered = self * leak if leak else zero
-        return Vector(tracing.builder.select(closed.value, lowered.value, self.value))
+    def clip(self, low: float, high: float) -> Vector:
+        """Each lane, brought into low..high. NaN stays."""
+        return Vector.full(low).maximum(Vector.where(self > high, Vector.full(high), self))
+
+    def rounded(self) -> Vector:
+        """The nearest whole numbers, for magnitudes under 2²². A float that large has no fraction."""
+        return self + Vector.full(1.5 * 2**23) - Vector.full(1.5 * 2**23)
+
+    def exp2(self) -> Vector:
+        """2 to the power of whole numbers within ±126, written straight into the floats' exponents."""
+        builder = tracing.builder
+        biased = builder.bitcast((self + Vector.full(2**23 + 127)).value, INT32_VECTOR)
+        return Vector(builder.bitcast(builder.shl(biased, INT32_VECTOR([23] * LANES)), VECTOR))
+
+    def total(self) -> Vector:
+        """The sum of all lanes, in every lane."""
+        for step in range(LANES.bit_length() - 1):
+            self += self.shuffle(self, [lane ^ 1 << step for lane in range(LANES)])
+        return self
 
     def any_not_finite(self) -> Flag:
         """Whether any lane is NaN or infinite."""
         builder = tracing.builder
-        difference = builder.fsub(self.value, self.value)
-        lanes = builder.bitcast(builder.fcmp_unordered("uno", difference, difference), ir.IntType(LANES))
+        lanes = builder.bitcast((self - self).is_nan().value, ir.IntType(LANES))
         return Flag(builder.icmp_unsigned("!=", lanes, lanes.type(0)))
 
     def shuffle(self, other: Vector, lanes: Sequence[int]) -> Vector:
         """Pick `lanes` from the lanes of `self` followed by those of `other`."""
         mask = ir.VectorType(I32, len(lanes))(list(lanes))
         return Vector(tracing.builder.shuffle_vector(self.value, other.value, mask))
+
+
+def _vector(value: Vector | float) -> Vector:
+    return value if isinstance(value, Vector) else Vector.full(value)
 
 
 class Pointer(Value):
@@ -174,6 +222,10 @@ class Pointer(Value):
         """The next `count` floats, and zeros in the other lanes."""
         return self.load_as(FLOAT, count)
 
+    def load_int32(self) -> Int:
+        """The next four bytes, as an integer."""
+        return Int(tracing.builder.sext(tracing.builder.load(self.value, typ=I32), I64))
+
     def broadcast(self) -> Vector:
         """One float, in every lane."""
         loaded = self.load(1)
@@ -187,9 +239,10 @@ class Pointer(Value):
     def accumulate(self, vector: Vector, count: int = LANES) -> None:
         self.store(self.load(count) + vector, count)
 
-    def prefetch(self) -> None:
-        """Start fetching this address into the second-level cache. Any address is harmless."""
-        intrinsic("llvm.prefetch.p0", self.value, I32(0), I32(2), I32(1))
+    def prefetch(self, count: int) -> None:
+        """Start fetching the next `count` elements into the second-level cache. Any address is harmless."""
+        for offset in range(0, count, LINE_BYTES // self.itemsize):
+            intrinsic("llvm.prefetch.p0", (self + offset).value, I32(0), I32(2), I32(1))
 
 
 class HalfPointer(Pointer):

@@ -1,31 +1,46 @@
 """Convolution by Winograd's method, a block of tiles at a time.
 
-Transformed, a block is one small matrix (tiles × channels) for each point of the transform, and the
-convolution is one matrix product for each point. Vectors run along the channels throughout.
+A tile is a small square of outputs, such as 4×4. Its 6×6 inputs are transformed to 36 values a channel,
+the points (see `transforms`). For each point the convolution is then one matrix product, of tiles ×
+channels by channels × filters, and the products are transformed back. Each point's matrix has a slot in
+the thread's temporary memory. Vectors run along the channels throughout.
 
 The operands of those products are float32, or 16-bit integers (see `quantization`). All else is the same.
 """
 
-import functools
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from legibly.kernels import quantization
+from legibly.kernels.accumulators import UNROLL, Accumulators, vectors
 from legibly.kernels.compiler import Work, kernel
-from legibly.kernels.control import blocks, cases, loop, minimum, strides, when
+from legibly.kernels.control import blocks, cases, loop, minimum, overshooting_blocks, when
 from legibly.kernels.images import Image, Output, Window
-from legibly.kernels.sums import Sums, vectors
-from legibly.kernels.target import LANES, LINE, padded, register_block
+from legibly.kernels.target import LANES, LINE_FLOATS, padded, register_block
 from legibly.kernels.transforms import matrices, on_both_axes, transform, transform_back
 from legibly.kernels.values import Flag, Int, Pointer, Vector
 
 # Every closure here is called before the loop that made it moves on.
 # ruff: noqa: B023
 
-PASSES = 4  # register blocks in a block of tiles: enough to pay for fetching the filters
-Upcoming = Callable[[Int], list[tuple[Pointer, int]]]
+PASSES = 4  # register blocks in a block of tiles, and so how often filters are used once fetched
+
+
+class Region(NamedTuple):
+    """A rectangle of pixels to prefetch."""
+
+    image: Image
+    n: Int
+    top: Int
+    left: Int
+    height: int
+    width: int
+
+    def row(self, index: Int) -> tuple[Pointer, int]:
+        """Where a row starts, and its length in elements. Any index past the end gives the last row."""
+        y = self.top + minimum(index, self.height - 1)
+        return self.image.pixel(self.n, y, self.left), self.width * self.image.pixel_stride
 
 
 class Scheme(NamedTuple):
@@ -57,14 +72,15 @@ class Scheme(NamedTuple):
     @property
     def slot(self) -> int:
         """Floats from one point's matrix to the next. The extra line keeps them in different cache sets."""
-        return self.block * max(self.input_pitch, padded(self.filters)) + LINE
+        return self.block * max(self.input_pitch, padded(self.filters)) + LINE_FLOATS
 
     @property
     def filter_slot(self) -> int:
-        """The same for the filters. If they are quantized, a last row says what a unit of each is worth."""
-        return (self.depth + self.quantized) * padded(self.filters) + LINE
+        """The same for the filters. If they are quantized, a last row holds their quantization steps."""
+        return (self.depth + self.quantized) * padded(self.filters) + LINE_FLOATS
 
     def point(self, i: int, j: int) -> int:
+        """The number of the point in row i and column j of a transformed tile."""
         return i * len(self.axes("inputs")[1]) + j
 
     def axes(self, matrix: str) -> tuple[np.ndarray, np.ndarray]:
@@ -74,12 +90,12 @@ class Scheme(NamedTuple):
         return getattr(down, matrix), getattr(across, matrix)
 
     def input_scale(self, i: int, j: int) -> float:
-        """What takes a point of the transform to the quantized limit, at worst, if no input exceeds 1."""
+        """The largest factor that keeps a point within the quantized range, for inputs within ±1."""
         down, across = self.axes("inputs")
         return quantization.input_limit(self.channels) / float(abs(down[i]).sum() * abs(across[j]).sum())
 
     def tap(self, filters: Pointer, i: int, j: int, c: Int) -> Pointer:
-        """filters[i, j, c]"""
+        """The address of filters[i, j, c]."""
         return filters + (c + (i * self.window.size[1] + j) * self.channels) * self.filters
 
 
@@ -121,8 +137,8 @@ def quantize_filters(work: Work, filters: Pointer, packed: Pointer, scheme: Sche
                     source, slot = work.scratch + point * pitch, packed + point * scheme.filter_slot
                     (source + scheme.channels * LANES).store(Vector.full(0))
                     target = slot + (panel * scheme.depth + k)
-                    unit = quantization.quantize_filters(source, target, padded(width), scheme.channels)
-                    (slot + (panel + k + scheme.depth * padded(scheme.filters))).store(unit)
+                    step = quantization.quantize_filters(source, target, padded(width), scheme.channels)
+                    (slot + (panel + k + scheme.depth * padded(scheme.filters))).store(step)
 
 
 @kernel
@@ -142,7 +158,7 @@ def forward(work: Work, x: Image, packed: Pointer, out: Output, scheme: Scheme, 
         for point in loop(scheme.points):
             # A product overwrites the inputs of the point before, which are done with and still in cache.
             products = work.scratch + point * scheme.slot
-            upcoming = functools.partial(_upcoming, x, out, scheme, first, point)
+            upcoming = _upcoming(x, out, first + minimum(point, scheme.block - 1), scheme)
             weights = packed + point * scheme.filter_slot
             _multiply(products + scheme.slot, weights, products, tiles, upcoming, scheme)
         for t in loop(tiles):
@@ -235,63 +251,49 @@ def _finish_tile(
 
 
 def _multiply(
-    inputs: Pointer, packed: Pointer, products: Pointer, tiles: Int, upcoming: Upcoming, scheme: Scheme
+    inputs: Pointer, packed: Pointer, products: Pointer, tiles: Int, upcoming: list[Region], scheme: Scheme
 ) -> None:
     """products[t, k] = Σ inputs[t, c] packed[c, k]. Rows past `tiles` are computed and never read.
 
-    Memory is idle meanwhile, so each pass over a panel of filters prefetches a share of the next
-    panel, and a row of pixels that a transform will soon need.
+    The operands are in cache, so memory would be idle. Each pass over a panel of filters therefore
+    prefetches a share of the next panel, and one row of each `upcoming` region.
     """
     rows, columns = register_block(scheme.filters)
     pitch = padded(scheme.filters)
     for panel, width in blocks(pitch, columns):
         weights = packed + panel * scheme.depth
-        for t, height in strides(tiles, rows):
+        for t, height in overshooting_blocks(tiles, rows):
             share = scheme.depth * width // PASSES
-            streams = [(weights + (t // rows + PASSES) * share, share), *upcoming(t // rows)]
-            sums = Sums(height, width, scheme.quantized)
+            streams = [(weights + (t // rows + PASSES) * share, share)]
+            streams += [region.row(panel // columns * PASSES + t // rows) for region in upcoming]
+            sums = Accumulators(height, width, scheme.quantized)
             first_row = inputs + t * scheme.input_pitch
-            for c in loop(scheme.depth):
+            for first, count in blocks(scheme.depth, UNROLL):
                 for start, length in streams:
-                    (start + c * -(-length // scheme.depth)).prefetch()
-                sums.add_outer(
-                    [first_row + c + r * scheme.input_pitch for r in range(height)], weights + c * width
-                )
+                    each = -(-length // scheme.depth)
+                    (start + first * each).prefetch(count * each)
+                for c in (first + i for i in range(count)):
+                    left = [first_row + c + r * scheme.input_pitch for r in range(height)]
+                    sums.add_outer(left, weights + c * width)
             if scheme.quantized:
-                units = {k: (packed + (panel + scheme.depth * pitch + k)).load() for k, _ in vectors(width)}
+                steps = {k: (packed + (panel + scheme.depth * pitch + k)).load() for k, _ in vectors(width)}
             for r, row in enumerate(sums):
                 for k, value, _ in row:
                     target = products + (t * pitch + panel) + (r * pitch + k)
-                    target.store(value * units[k] if scheme.quantized else value)
+                    target.store(value * steps[k] if scheme.quantized else value)
 
 
-def _upcoming(
-    x: Image, out: Output, scheme: Scheme, first: Int, point: Int, turn: Int
-) -> list[tuple[Pointer, int]]:
-    """What to prefetch in one pass over a point: a row of this block's output and of the next one's input."""
+def _upcoming(x: Image, out: Output, tile: Int, scheme: Scheme) -> list[Region]:
+    """What the transforms will soon need: a tile's output, and the input of the tile one block later."""
     if 1 in scheme.tile:
         return []
-    index, own = point * PASSES + turn, [out.image, out.addend, out.gate]
-    stride, below = scheme.window.stride[0], scheme.window.size[0] - 1 - scheme.window.offset[0]
-    return [
-        *_tile_row(own, out.image, first, index, 1, 0, scheme),
-        *_tile_row([x], out.image, first + scheme.block, index, stride, below + 1 - stride, scheme),
-    ]
-
-
-def _tile_row(
-    images: list[Image | None], grid: Image, first: Int, index: Int, scale: int, shift: int, scheme: Scheme
-) -> list[tuple[Pointer, int]]:
-    """Where a row of a tile starts in each image, and its length.
-
-    `index` counts rows, tile by tile from the tile `first` of `grid`. The images are `scale` times as
-    large as `grid`, and the row is taken `shift` rows lower.
-    """
-    height, width = (side * scale for side in scheme.tile)
-    index = minimum(index, scheme.block * height - 1)
-    n, top, left = grid.locate(first + index // height, *scheme.tile)
-    y = top * scale + index % height + shift
-    return [(image.pixel(n, y, left * scale), width * image.pixel_stride) for image in images if image]
+    place = out.image.locate(tile, *scheme.tile)
+    regions = [Region(image, *place, *scheme.tile) for image in (out.image, out.addend, out.saved) if image]
+    n, row, column = out.image.locate(tile + scheme.block, *scheme.tile)
+    (top, left), span = scheme.window.corner(row, column), scheme.window.span(scheme.tile)
+    # Only the lower right of that input is new. The tiles above and to the left have read the rest.
+    height, width = (side * stride for side, stride in zip(scheme.tile, scheme.window.stride, strict=True))
+    return [*regions, Region(x, n, top + (span[0] - height), left + (span[1] - width), height, width)]
 
 
 def _correlate(
@@ -302,7 +304,7 @@ def _correlate(
     pitch = padded(scheme.filters)
     for panel, width in blocks(pitch, columns):
         for c, height in blocks(scheme.channels, rows):
-            sums = Sums(height, width)
+            sums = Accumulators(height, width)
             for t in loop(tiles):
                 left = inputs + (t * padded(scheme.channels) + c)
                 sums.add_outer([left + r for r in range(height)], outputs + (t * pitch + panel))

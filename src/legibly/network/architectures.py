@@ -16,6 +16,9 @@ def small(channels: int = 1, seed: int = 0) -> Network:
         channels: Of the images: 1 for grey, 3 for colour.
         seed: For the random initial weights.
 
+    Returns:
+        A network from N×H×W×channels to the same shape.
+
     >>> small()
     Network(conv1, relu1, conv2, relu2, prediction)
     """
@@ -28,6 +31,9 @@ def large(channels: int = 1, seed: int = 0) -> Network:
     Args:
         channels: Of the images: 1 for grey, 3 for colour.
         seed: For the random initial weights.
+
+    Returns:
+        A network from N×H×W×channels to the same shape.
 
     >>> large()["conv3"].weights["filters"].shape
     (1, 7, 32, 32)
@@ -43,6 +49,9 @@ def chain(shapes: list[tuple[int, int, int, int]], seed: int = 0) -> Network:
     Args:
         shapes: H×W×C×K for each convolution. Each C is the K before it.
         seed: For the random initial weights.
+
+    Returns:
+        A network from N×H×W×C of the first shape to N×H×W×K of the last.
 
     >>> chain([(5, 5, 1, 8), (3, 3, 8, 1)])
     Network(conv1, relu1, prediction)
@@ -77,6 +86,9 @@ def unet(
         leak: Of the ReLUs.
         levels: From the finest to the coarsest, each level's channels and its number of residual blocks
             in the encoder and in the decoder.
+
+    Returns:
+        A network from N×H×W×channels to N×H×W×outputs.
 
     >>> unet(channels=3).output
     'prediction'

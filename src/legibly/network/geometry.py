@@ -1,4 +1,4 @@
-"""What follows from a network's layers alone: shapes, strides, receptive receptive_fields and cost."""
+"""What follows from a network's layers alone: shapes, strides, receptive fields and cost."""
 
 from __future__ import annotations
 
@@ -33,7 +33,7 @@ CONVOLUTIONS, POOLS = (CONV, CONV_TRANSPOSE), (MAX_POOL, AVERAGE_POOL)
 
 
 class ReceptiveField(NamedTuple):
-    """Along one axis, the input pixels that a tensor's pixel p can depend on: step · p + (first..last)."""
+    """Along one axis, a tensor's pixel p depends on input pixels step · p + first to step · p + last."""
 
     step: Fraction = Fraction(1)
     first: Fraction = Fraction(0)
@@ -45,8 +45,8 @@ class ReceptiveField(NamedTuple):
 
 
 @contextmanager
-def blaming(layer: Layer) -> Iterator[None]:
-    """Say in which layer an error arose."""
+def errors_naming(layer: Layer) -> Iterator[None]:
+    """Put the layer's name before the message of any `InputError` raised within."""
     try:
         yield
     except InputError as error:
@@ -59,7 +59,7 @@ def geometries(network: Network, shape: Shape) -> dict[str, Geometry]:
     for layer in network:
         shapes = [geometry_of[layer.inputs[0] if name == LABEL else name].shape for name in layer.inputs]
         weights = layer.weights.values()
-        with blaming(layer):
+        with errors_naming(layer):
             if layer.block.geometry:
                 geometry_of[layer.name] = layer.block.geometry(
                     *shapes, *(w.shape for w in weights), **layer.options

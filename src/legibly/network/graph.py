@@ -86,6 +86,9 @@ class Network:
             loss: A block that takes the output and the label, and gives one number.
             **options: Its keyword arguments.
 
+        Returns:
+            A network whose last layer is called `loss`.
+
         >>> from legibly.blocks import L2_LOSS
         >>> from legibly.network import small
         >>> small().with_loss(L2_LOSS).loss.inputs

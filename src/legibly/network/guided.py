@@ -20,6 +20,11 @@ class GuidedModel(Model):
 
     The doubt is the error that the network expects in each pixel. `model(x)` is the blind pass, with
     guides of zero, and gives the image alone.
+
+    Args:
+        network: From 3 channels, the image and its guides, to 2, the residual and the doubt.
+        preprocessing: It must predict a residual, in a range that is 1 wide.
+        load_quick: Gives the model for `quick`, if there is one.
     """
 
     restores = True
@@ -54,7 +59,20 @@ class GuidedModel(Model):
         return model.fast if self.precision == "fast" else model
 
     def guided(self, images: Array, guides: Array | None = None) -> tuple[Array, Array]:
-        """From N×H×W images and N×H×W×2 guides, or none, the N×H×W sharp images and their doubt."""
+        """Deblur with the help of guides.
+
+        Args:
+            images: N×H×W grey images in 0..1.
+            guides: N×H×W×2: what two Wiener filters would add to each image. Without them it works blind.
+
+        Returns:
+            The sharp images and their doubt, each N×H×W.
+
+        >>> import legibly
+        >>> sharp, doubt = legibly.load("quick").guided(np.ones((1, 32, 48), np.float32))
+        >>> doubt.shape
+        (1, 32, 48)
+        """
         x = np.empty((*images.shape, 1 + GUIDES), np.float32)
         x[..., 0], x[..., 1:] = self.preprocessing.encode(images), 0 if guides is None else guides
         y = self._runner(x, lambda tile: tile, lambda _, output: output)

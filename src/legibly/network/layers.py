@@ -1,6 +1,12 @@
 """`Layer`, and a function that makes one for each built-in block.
 
-Without `inputs`, a layer reads the one before it.
+Each function takes the layer's `name` and returns a `Layer`. Its other arguments are those of the function
+of the same name in `legibly.blocks`, which also gives the shapes. `inputs` names the layer to read, in a
+tuple. Without it, a layer reads the one before it.
+
+>>> from legibly.network import Network
+>>> Network([conv("a", (3, 3, 1, 8)), prelu("b", 8), max_pool("c"), upsample("d"), add("skip", "d", "b")])
+Network(a, b, c, d, skip)
 """
 
 import math

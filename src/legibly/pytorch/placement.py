@@ -49,7 +49,7 @@ class TorchRunner(Runner):
 
     def _grid(self, shape: Shape, halo: int) -> TileGrid:
         rows, columns = (spans(side, -(-side // TILE), halo, self.stride) for side in shape[1:3])
-        return TileGrid(max(TILE**2 // (shape[1] * shape[2]), 1), rows, columns, together=True)
+        return TileGrid(max(TILE**2 // (shape[1] * shape[2]), 1), rows, columns, threads_share_tile=True)
 
     @contextmanager
     def _running(self, x: Array, shape: Shape, threads: int) -> Iterator[Array]:

@@ -9,7 +9,7 @@ from legibly.blocks.checks import require_finite, require_images
 from legibly.errors import InputError, NotFiniteError
 from legibly.kernels.pool import add_up, in_parallel, in_slices, thread_count
 from legibly.kernels.program import aligned
-from legibly.kernels.target import whole_lines
+from legibly.kernels.target import whole_cache_lines
 from legibly.network.engine.layer_by_layer import evaluate
 from legibly.network.engine.plan import has_kernels
 from legibly.network.engine.tiled_runner import images_at_once
@@ -19,12 +19,21 @@ from legibly.network.layers import LABEL
 
 
 class Gradients:
-    """`loss, gradients = Gradients(network)(x, label)`, for a float32 network that ends in a loss.
+    """Computes a batch's loss and the gradients of the weights, on the compiled kernels.
 
-    Both are sums over the batch, times `scale`. The loss must be such a sum, as it is called on a few
-    images at a time. The weights may be changed in place between calls. Gradients are named as in
-    `network.weights`, and the next call overwrites them, so each calling thread needs its own `Gradients`.
-    `output` is what the loss read in the latest call.
+    The weights may be changed in place between calls. Each call overwrites the gradients of the one before,
+    so each calling thread needs its own `Gradients`. `output` is what the loss read in the latest call.
+
+    Args:
+        network: With float32 weights, and ending in a loss. The loss must be a sum over the batch, since it
+            is called on a few images at a time.
+
+    >>> from legibly.blocks import L2_LOSS
+    >>> from legibly.network import small
+    >>> x = np.ones((2, 8, 8, 1), np.float32)
+    >>> loss, gradients = Gradients(small().with_loss(L2_LOSS))(x, label=x)
+    >>> gradients["conv1.filters"].shape
+    (3, 3, 1, 32)
     """
 
     def __init__(self, network: Network) -> None:
@@ -43,6 +52,16 @@ class Gradients:
         return Gradients, (self.network,)  # a copy compiles passes of its own
 
     def __call__(self, x: Array, label: Array, scale: float = 1) -> tuple[float, dict[str, Array]]:
+        """Run the network forward and backward.
+
+        Args:
+            x: N×H×W×C images.
+            label: N images that the network should give for them.
+            scale: Multiplies the loss and the gradients. 1 / N makes them means over the batch.
+
+        Returns:
+            The loss, and the gradients by the names in `network.weights`.
+        """
         require_images(x=x, label=label)
         require_finite(x=x, label=label)
         if len(x) != len(label):
@@ -95,7 +114,7 @@ class _Worker:
     def __init__(self, network: Network) -> None:
         self._network = network
         sizes = {name: array.size for name, array in network.weights.items()}
-        starts = np.cumsum([0, *map(whole_lines, sizes.values())])
+        starts = np.cumsum([0, *map(whole_cache_lines, sizes.values())])
         self.memory = aligned(starts[-1])
         self._parts = {
             name: self.memory[start : start + sizes[name]] for name, start in zip(sizes, starts, strict=False)

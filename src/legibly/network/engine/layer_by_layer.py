@@ -7,7 +7,7 @@ import numpy as np
 from legibly.arrays import Array
 from legibly.blocks.checks import require_finite, require_images, require_shape
 from legibly.errors import InputError
-from legibly.network.geometry import blaming
+from legibly.network.geometry import errors_naming
 from legibly.network.graph import Network
 from legibly.network.layers import INPUT, LABEL, Layer
 
@@ -24,9 +24,23 @@ class Evaluation:
 def evaluate(
     network: Network, x: Array, label: Array | None = None, dy: Array | float | None = None
 ) -> Evaluation:
-    """Run `network` on `x`, in the precision of `x`. Given `dy`, also find the derivatives of ⟨dy, output⟩.
+    """Run a network forward and, given `dy`, backward.
 
-    A network with a loss needs a `label`, and `dy=1` then gives the derivatives of the loss.
+    Args:
+        network: With or without a loss.
+        x: N×H×W×C images, float32 or float64. The network runs in that type.
+        label: What the loss compares the prediction with, if the network has one.
+        dy: In the shape of the output. The derivatives are those of Σ dy · output, so for a network with a
+            loss, `dy=1` gives those of the loss.
+
+    Returns:
+        The `output`, every tensor in `values` and, given `dy`, their `derivatives` and those of the weights.
+
+    >>> from legibly.network import small
+    >>> x = np.ones((1, 8, 8, 1))
+    >>> result = evaluate(small(), x, dy=x)
+    >>> result.values["relu1"].shape, result.derivatives["conv1.biases"].shape
+    ((1, 8, 8, 32), (32,))
     """
     require_images(x=x)
     require_finite(x=x)
@@ -43,7 +57,7 @@ def evaluate(
         return [*(values[name] for name in layer.inputs), *weights]
 
     for layer in network:
-        with blaming(layer):
+        with errors_naming(layer):
             values[layer.name] = np.asarray(layer.block.forward(*arguments(layer), **layer.options), x.dtype)
     output = values[network.output]
     if dy is None:
@@ -53,7 +67,7 @@ def evaluate(
     require_shape("dy", derivatives[network.output], output.shape)
     for layer in reversed(network.layers):
         names = [*layer.inputs, *(f"{layer.name}.{name}" for name in layer.weights)]
-        with blaming(layer):
+        with errors_naming(layer):
             parts = layer.block.derivatives(arguments(layer), derivatives[layer.name], layer.options)
             if missing := [name for name in names[len(parts) :] if name != LABEL]:
                 raise InputError(f"The backward function returns no derivative for {missing[0]}.")

@@ -1,4 +1,7 @@
-"""Runs a network on images of any size, in bounded memory and on every thread."""
+"""Runs a network on images of any size, in bounded memory and on every thread.
+
+Large images are cut into tiles. Each reads a halo round itself: the border that its outputs depend on.
+"""
 
 import functools
 import itertools
@@ -13,18 +16,19 @@ from legibly.arrays import Array, Shape
 from legibly.blocks import Geometry
 from legibly.kernels.pool import parallel_map, thread_count
 from legibly.kernels.target import HAS_INT16_PRODUCTS
-from legibly.network.engine.inference_pass import InferencePass, Prepared
+from legibly.network.engine.inference_pass import InferencePass, PackedFilters
 from legibly.network.engine.layer_by_layer import evaluate
 from legibly.network.engine.plan import has_kernels
+from legibly.network.engine.row_schedule import can_run_in_bands
 from legibly.network.engine.tiling import Span, spans
 from legibly.network.geometry import geometries, output_size, padded_size, tile_halo, total_stride
 from legibly.network.graph import Network
 
-STRIP = 288  # columns whose latest rows fit in one core's cache, at 32 channels
+STRIP_WIDTH = 288  # columns whose latest rows fit in one core's cache, at 32 channels
 LARGEST_TILE = 4096  # pixels a side
-LARGEST_UNFUSED_TILE = 512  # when every tensor is kept whole
+LARGEST_WHOLE_TILE = 512  # for a network that cannot run in bands, and so keeps every tensor whole
 LARGE_PASS = 500_000  # pixels; before such a pass is made, idle ones give up their memory
-HALO_SHARE = 16  # a thread has a tile to itself only if that is this many halos long
+HALOS_PER_TILE = 16  # at shortest, for a thread to get a tile of its own: halos are computed twice
 
 
 class PassKey(NamedTuple):
@@ -41,11 +45,11 @@ class TileGrid(NamedTuple):
     images: int  # at a time
     rows: list[Span]
     columns: list[Span]
-    together: bool  # all threads work on one tile, not each on its own
+    threads_share_tile: bool  # or else each thread works on a tile of its own
 
 
 def images_at_once(network: Network, shape: Shape, threads: int) -> int:
-    """Few enough to stay in cache, but enough to pay for reading the weights."""
+    """Images for one pass: few enough to stay in cache, but enough to pay for reading the weights."""
     pixels = sum(array.size for array in network.weights.values()) // 32
     return max(min(pixels // (shape[1] * shape[2]), -(-shape[0] // threads)), 1)
 
@@ -61,8 +65,8 @@ class Runner:
         self.network, self.stride = network, total_stride(network)
         self._has_kernels = has_kernels(network)
         self.quantizes = quantize and self._has_kernels and HAS_INT16_PRODUCTS
-        self._measured = functools.lru_cache(32)(functools.partial(_measured, network))
-        self._prepared: Prepared = {}
+        self._geometry_and_halo = functools.lru_cache(32)(functools.partial(_geometry_and_halo, network))
+        self._packed: PackedFilters = {}
         self._idle: deque[tuple[PassKey, InferencePass]] = deque()
 
     def __call__(
@@ -74,18 +78,18 @@ class Runner:
         """
         count, height, width, channels = x.shape
         padded = count, *padded_size((height, width), self.stride), channels
-        found, halo = self._measured(padded)
+        geometry_of, halo = self._geometry_and_halo(padded)
         if halo is None:
-            bottom, right = output_size(self.network, found, (height, width))
+            bottom, right = output_size(self.network, geometry_of, (height, width))
             with self._running(encode(x), padded, thread_count()) as y:
                 return np.array(decode(x, y[:, :bottom, :right]))
 
         grid = self._grid(padded, halo)
-        scale = found[self.network.output].shape[1] // padded[1]  # above 1 for a network that enlarges
+        scale = geometry_of[self.network.output].shape[1] // padded[1]  # above 1 for a network that enlarges
         result = np.empty(
-            (count, height * scale, width * scale, found[self.network.output].shape[3]), np.float32
+            (count, height * scale, width * scale, geometry_of[self.network.output].shape[3]), np.float32
         )
-        threads = thread_count() if grid.together else 1
+        threads = thread_count() if grid.threads_share_tile else 1
 
         def run(place: tuple[int, Span, Span]) -> None:
             first, rows, columns = place
@@ -100,7 +104,7 @@ class Runner:
                 result[images, rows.write, columns.write] = decode(x[target], kept)
 
         tiles = list(itertools.product(range(0, count, grid.images), grid.rows, grid.columns))
-        parallel_map(run, tiles, 1 if grid.together else thread_count())
+        parallel_map(run, tiles, 1 if grid.threads_share_tile else thread_count())
         return result
 
     def release(self) -> None:
@@ -108,8 +112,9 @@ class Runner:
         self._idle.clear()
 
     def _grid(self, shape: Shape, halo: int) -> TileGrid:
+        """A tile for each thread if the halos waste little, or else large tiles that all threads share."""
         count, height, width, _ = shape
-        threads, least = thread_count(), max(HALO_SHARE * halo, 64)
+        threads, shortest = thread_count(), max(HALOS_PER_TILE * halo, 64)
 
         def cut(size: int, longest: int) -> list[Span]:
             return spans(size, -(-size // max(longest - 2 * halo, 2 * halo)), halo, self.stride)
@@ -117,16 +122,16 @@ class Runner:
         def fills_threads(jobs: int) -> bool:
             return jobs % threads == 0 or jobs >= 8 * threads
 
-        if not self._has_kernels:
-            return TileGrid(1, cut(height, LARGEST_UNFUSED_TILE), cut(width, LARGEST_UNFUSED_TILE), True)
-        columns = cut(width, min(max(STRIP, 2 * least), LARGEST_TILE))
+        if not self._has_kernels or not can_run_in_bands(self.network):
+            return TileGrid(1, cut(height, LARGEST_WHOLE_TILE), cut(width, LARGEST_WHOLE_TILE), True)
+        columns = cut(width, min(max(STRIP_WIDTH, 2 * shortest), LARGEST_TILE))
         if self.quantizes:  # its rounding depends on where tiles start, so the threads must not decide that
             images, rows = images_at_once(self.network, shape, 1), cut(height, LARGEST_TILE)
             jobs = -(-count // images) * len(rows) * len(columns)
-            return TileGrid(images, rows, columns, together=not fills_threads(jobs))
+            return TileGrid(images, rows, columns, threads_share_tile=not fills_threads(jobs))
         images = images_at_once(self.network, shape, threads)
         jobs = -(-count // images) * len(columns)
-        for parts in range(len(cut(height, LARGEST_TILE)), max(height // least, 1) + 1):
+        for parts in range(len(cut(height, LARGEST_TILE)), max(height // shortest, 1) + 1):
             if fills_threads(jobs * parts):
                 return TileGrid(images, spans(height, parts, halo, self.stride), columns, False)
         return TileGrid(
@@ -143,7 +148,7 @@ class Runner:
             return
         for quantize in (True, False) if self.quantizes else (False,):
             key = PassKey(shape, threads, quantize)
-            inference = self._take(key) or InferencePass(self.network, *key, self._prepared)
+            inference = self._take(key) or InferencePass(self.network, *key, self._packed)
             inference.input[:, : x.shape[1], : x.shape[2]] = x
             inference.input[:, x.shape[1] :] = inference.input[:, :, x.shape[2] :] = 0
             if in_range := inference.run():
@@ -171,6 +176,6 @@ class Runner:
                 self._idle.popleft()
 
 
-def _measured(network: Network, shape: Shape) -> tuple[dict[str, Geometry], int | None]:
-    found = geometries(network, shape)
-    return found, tile_halo(network, found)
+def _geometry_and_halo(network: Network, shape: Shape) -> tuple[dict[str, Geometry], int | None]:
+    geometry_of = geometries(network, shape)
+    return geometry_of, tile_halo(network, geometry_of)

@@ -6,9 +6,9 @@ from typing import NamedTuple
 class Span(NamedTuple):
     """One tile, along one axis."""
 
-    read: slice  # of the image
-    keep: slice  # of the tile: what its halo leaves
-    write: slice  # of the image
+    read: slice  # the pixels of the image that the tile reads
+    keep: slice  # the part of the tile's output that is right: all but its halo, the overlap
+    write: slice  # where that part goes in the result
 
     @property
     def length(self) -> int:

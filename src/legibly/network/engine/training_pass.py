@@ -1,19 +1,17 @@
 """A network's forward and backward passes, compiled for one thread and one shape of input."""
 
-import functools
 import itertools
 from collections import Counter, defaultdict
 from collections.abc import Callable
-
-import numpy as np
+from functools import partial
 
 from legibly.arrays import Array, Shape
-from legibly.blocks import CONCATENATE, CONV
-from legibly.kernels import moves
-from legibly.kernels.convolution import filter_gradient, input_gradient
-from legibly.kernels.images import Image, Output, Window
-from legibly.kernels.program import Call, Program, aligned
-from legibly.network.engine.kernel_calls import forward_calls
+from legibly.kernels import elementwise
+from legibly.kernels.activations import Activation
+from legibly.kernels.convolution import Allocate
+from legibly.kernels.images import Image, Output
+from legibly.kernels.program import Calls, Program, aligned
+from legibly.network.engine.kernel_calls import LayerCalls
 from legibly.network.engine.plan import FusedStep, plan
 from legibly.network.geometry import geometries
 from legibly.network.graph import Network
@@ -28,89 +26,82 @@ class TrainingPass:
     """
 
     def __init__(self, network: Network, shape: Shape, memory: dict[str, Array]) -> None:
-        steps, found = plan(network), geometries(network, shape)
-        self._images = {step.name: Image.spaced(*found[step.name].shape) for step in steps[:-1]}
-        self.input, self.output = aligned(*shape), aligned(*found[network.output].shape)
+        steps, geometry_of = plan(network, training=True), geometries(network, shape)
+        self._images = {step.name: Image.allocate(*geometry_of[step.name].shape) for step in steps[:-1]}
+        self.input, self.output = aligned(*shape), aligned(*geometry_of[network.output].shape)
         self.dy = aligned(*self.output.shape)
         self._images |= {INPUT: Image.of(self.input), network.output: Image.of(self.output)}
         self.forward, self.backward = Program(), Program()
         self.gradients: dict[str, Array] = {}
 
-        self._spare: dict[tuple[int, Shape], Array] = {}
+        self._filter_memory: dict[tuple[int, Shape], Array] = {}
+        calls = {step.name: step.calls(geometry_of, self._images, training=True) for step in steps}
         for step in steps:
-            prepare, calls = forward_calls(
-                step, found[step.layer.name].window, self._images, self._allocator()
-            )
-            self.forward.add(*prepare, *calls)
+            prepare, apply = calls[step.name].forward(step.output(self._images), self._allocator())
+            self.forward.add(*prepare, *apply)
 
         # Derivatives are needed only of tensors that depend on a weight.
         self._steps: dict[str, FusedStep] = {}
         for step in steps:
             if step.layer.weights or any(name in self._steps for name in step.sources):
                 self._steps[step.name] = step
-        self._awaited = Counter([network.output, *(name for step in steps for name in step.sources)])
+        # A tensor's derivative is a sum, with a term from each of its readers.
+        self._terms_left = Counter([network.output, *(name for step in steps for name in step.sources)])
         self._derivatives: dict[str, Image] = {}
-        self._free: dict[Shape, list[Image]] = defaultdict(list)
-        self._pass_on(network.output, Image.of(self.dy))
+        self._free_images: dict[Shape, list[Image]] = defaultdict(list)
+        self._add_image(network.output, Image.of(self.dy))
         for step in reversed(self._steps.values()):
-            self._go_back(step, found[step.layer.name].window, memory)
+            self._backpropagate(step, calls[step.name], memory)
             self._release(self._derivatives.pop(step.name))
 
-    def _go_back(self, step: FusedStep, window: Window, memory: dict[str, Array]) -> None:
-        dy = self._derivatives[step.name]  # already through the step's ReLU
+    def _backpropagate(self, step: FusedStep, calls: LayerCalls, memory: dict[str, Array]) -> None:
+        dy = self._derivatives[step.name]  # already through the step's activation: see `_fused_activation`
         if step.addend:
-            self._pass_on(step.addend, dy)
-        if step.layer.block is CONV:
-            filters, biases = (f"{step.layer.name}.{name}" for name in step.layer.weights)
-            call, self.gradients[filters] = filter_gradient(
-                self._images[step.inputs[0]], dy, memory[filters], window
-            )
-            self.gradients[biases] = memory[biases]
-            self.backward.add(call, moves.add_pixels(dy, memory[biases]))
-            weights, _ = step.layer.weights.values()
-            self._contribute(
-                step.inputs[0], lambda out: input_gradient(dy, weights, out, window, self._allocator())
-            )
-        elif step.layer.block is CONCATENATE:
-            parts = dy.split([self._images[name].channels for name in step.inputs])
-            for name, part in zip(step.inputs, parts, strict=True):
-                self._contribute(name, functools.partial(_copying, part))
-        else:
-            self._contribute(step.inputs[0], functools.partial(_copying, dy))
+            self._add_image(step.addend, dy)
+        names = [f"{step.layer.name}.{name}" for name in step.layer.weights]
+        gradients = calls.weight_gradients(dy, [memory[name] for name in names])
+        for name, (call, gradient) in zip(names, gradients, strict=True):
+            self.backward.add(call)
+            self.gradients[name] = gradient
+        for index, name in enumerate(step.inputs):
+            self._add_term(name, partial(calls.backward, index, dy, allocate=self._allocator()))
 
-    def _pass_on(self, name: str, derivative: Image) -> None:
-        """Add `derivative` to that of a tensor. The first is not copied, unless it must pass a gate."""
-        if name in self._steps and name not in self._derivatives and self._leak(name) is None:
-            self._derivatives[name] = derivative
-            self._awaited[name] -= 1
+    def _add_image(self, name: str, term: Image) -> None:
+        """Add `term` to a tensor's derivative. The first is not copied, unless it must pass an activation."""
+        if name in self._steps and name not in self._derivatives and self._fused_activation(name) is None:
+            self._derivatives[name] = term
+            self._terms_left[name] -= 1
         else:
-            self._contribute(name, functools.partial(_copying, derivative))
+            self._add_term(name, lambda dx: Calls([], [elementwise.copy(term, dx)]))
 
-    def _contribute(self, name: str, calls: Callable[[Output], list[Call]]) -> None:
-        """Add what `calls` write to the derivative of a tensor."""
+    def _add_term(self, name: str, calls: Callable[[Output], Calls]) -> None:
+        """Add what `calls` write to a tensor's derivative."""
         if name not in self._steps:
             return
-        value, earlier, leak = self._images[name], self._derivatives.get(name), self._leak(name)
-        total = self._free[value.shape].pop() if self._free[value.shape] else Image.spaced(*value.shape)
-        self.backward.add(*calls(Output(total, None, earlier, leak, None if leak is None else value)))
+        value, earlier = self._images[name], self._derivatives.get(name)
+        activation = self._fused_activation(name)
+        free = self._free_images[value.shape]
+        total = free.pop() if free else Image.allocate(*value.shape)
+        saved = None if activation is None else value
+        prepare, apply = calls(Output(total, addend=earlier, activation=activation, saved=saved))
+        self.backward.add(*prepare, *apply)
         self._derivatives[name] = total
-        self._awaited[name] -= 1
+        self._terms_left[name] -= 1
         if earlier:
             self._release(earlier)
 
-    def _leak(self, name: str) -> float | None:
-        """The last contribution to a derivative also takes it back through the tensor's ReLU."""
-        return self._steps[name].leak if self._awaited[name] == 1 else None
+    def _fused_activation(self, name: str) -> Activation | None:
+        """The activation that made a tensor, if the next term is its last and so must go back through it."""
+        activation = self._steps[name].output(self._images).activation
+        is_fused = activation is not None and not activation.needs_input and self._terms_left[name] == 1
+        return activation if is_fused else None
 
     def _release(self, image: Image) -> None:
+        """Let a later derivative reuse this memory, unless another tensor's is the same image."""
         if not any(image is other for other in self._derivatives.values()):
-            self._free[image.shape].append(image)
+            self._free_images[image.shape].append(image)
 
-    def _allocator(self) -> Callable[..., np.ndarray]:
+    def _allocator(self) -> Allocate:
         """Memory for one step's transformed filters. All steps share it, so that it stays in cache."""
         order = itertools.count()
-        return lambda *shape: self._spare.setdefault((next(order), shape), aligned(*shape))
-
-
-def _copying(source: Image, out: Output) -> list[Call]:
-    return [moves.copy(source, out)]
+        return lambda *shape: self._filter_memory.setdefault((next(order), shape), aligned(*shape))

@@ -11,7 +11,7 @@ from legibly.blocks import CONV
 from legibly.errors import InputError
 from legibly.network.formats.limits import MOST_LAYERS, Allowance
 from legibly.network.formats.onnx.constants import Constant
-from legibly.network.geometry import blaming
+from legibly.network.geometry import errors_naming
 from legibly.network.layers import INPUT, LABEL, Layer
 
 Weights = dict[str, Array]
@@ -66,7 +66,7 @@ class Draft:
         self._allowance.spend(sum(array.size for array in layer.weights.values()))
         shapes = [(n, h, w, c) for n, c, h, w in (x.shape for x in inputs)]
         assert layer.block.geometry, "every built-in block has one"
-        with blaming(layer):
+        with errors_naming(layer):
             weights = (array.shape for array in layer.weights.values())
             n, h, w, c = layer.block.geometry(*shapes, *weights, **layer.options).shape
         return FeatureMap(name, (n, c, h, w))

@@ -1,21 +1,22 @@
-"""Kernels that move or add up values and multiply none. Each function returns the call to make."""
+"""Kernels that copy, multiply or sum values one by one. Each public function returns the call to make."""
 
 import numpy as np
 
+from legibly.kernels.accumulators import vectors
+from legibly.kernels.activations import Activation, Channels
 from legibly.kernels.compiler import Work, kernel
 from legibly.kernels.control import Variable, blocks, loop
 from legibly.kernels.images import Image, Output
 from legibly.kernels.program import Call
-from legibly.kernels.sums import vectors
 from legibly.kernels.target import LANES
 from legibly.kernels.values import Int, Pointer, Vector
 
 
 def copy(x: Image, out: Output) -> Call:
-    """Pass `x` to `out`. Where they differ in size, depth becomes space or space becomes depth."""
-    count, height, _, _ = out.image.shape
+    """Copy `x` to `out`. If `out` is larger this is `depth_to_space`, and if smaller `space_to_depth`."""
+    height = out.image.height.value
     down, up = max(x.height.value // height, 1), max(height // x.height.value, 1)
-    return Call(_copy(x, out, down, up), count * height)
+    return Call(_copy(x, out, down, up), out.image.row_count)
 
 
 @kernel
@@ -30,21 +31,51 @@ def _copy(work: Work, x: Image, out: Output, down: int, up: int) -> None:
                     out.store(n, y, column, c + (i * down + j) * channels, (source + c).load(count), count)
 
 
-def add_pixels(x: Image, total: np.ndarray) -> Call:
-    """total[c] += Σ x[n, y, x, c]"""
-    return Call(_add_pixels(x, Pointer(total)), x.images.value * x.height.value)
+def multiply(a: Image, b: Image, out: Output) -> Call:
+    """out = a · b"""
+    return Call(_combine(a, b, out, None), a.row_count)
+
+
+def activation_gradient(x: Image, dy: Image, dx: Output, activation: Activation) -> Call:
+    """Backpropagate `dy` through an activation whose input was `x`."""
+    return Call(_combine(dy, x, dx, activation), x.row_count)
 
 
 @kernel
-def _add_pixels(work: Work, x: Image, total: Pointer) -> None:
-    for n, y in x.rows(work):
-        for first, width in blocks(x.channels, 8 * LANES):
+def _combine(work: Work, a: Image, b: Image, out: Output, activation: Activation | None) -> None:
+    for n, y in out.image.rows(work):
+        for column in loop(out.image.width):
+            for c, count in blocks(a.channels, LANES):
+                channels = Channels(c, count)
+                first, second = (channels.load(image.pixel(n, y, column)) for image in (a, b))
+                value = first * second if activation is None else activation.backward(first, second, channels)
+                out.store(n, y, column, c, value, count)
+
+
+def sum_pixels(dy: Image, total: np.ndarray, x: Image | None = None) -> Call:
+    """total[c] += Σ dy[n, v, u, c], the gradient of biases. A `total` of one element receives all channels.
+
+    With `x`, each term is multiplied by min(x, 0), which gives the gradient of a PReLU's slopes.
+    """
+    return Call(_sum_pixels(dy, Pointer(total), x, total.size < dy.channels), dy.row_count)
+
+
+@kernel
+def _sum_pixels(work: Work, dy: Image, total: Pointer, x: Image | None, shared: bool) -> None:
+    for n, y in dy.rows(work):
+        for first, width in blocks(dy.channels, 8 * LANES):
             sums = {part: Variable(Vector.full(0)) for part in vectors(width)}
-            for column in loop(x.width):
+            for column in loop(dy.width):
                 for (c, count), partial in sums.items():
-                    partial.set(partial.get() + (x.pixel(n, y, column) + first + c).load(count))
+                    term = (dy.pixel(n, y, column) + first + c).load(count)
+                    if x is not None:
+                        term *= (x.pixel(n, y, column) + first + c).load(count).clip(-np.inf, 0)
+                    partial.set(partial.get() + term)
             for (c, count), partial in sums.items():
-                (total + first + c).accumulate(partial.get(), count)
+                if shared:
+                    total.accumulate(partial.get().total(), 1)
+                else:
+                    (total + first + c).accumulate(partial.get(), count)
 
 
 def transpose(filters: np.ndarray, out: np.ndarray, *, flip: bool) -> Call:

@@ -11,7 +11,7 @@ _TILE_TRANSFORM = 2.5
 _FILTER_TRANSFORM = 5.0
 
 
-def is_thin(channels: int, filters: int) -> bool:
+def has_few_filters(channels: int, filters: int) -> bool:
     """Whether vectors are better spent along the channels than along the filters."""
     return filters <= max(LANES // 4, 3) and channels > filters
 
@@ -41,8 +41,9 @@ def winograd_scheme(
 
 
 def _tile(window: Window) -> tuple[int, int] | None:
-    """About four outputs a side. Larger tiles lose in transforms and cache what they save in products.
+    """The outputs in a Winograd tile, or `None` if the method does not suit the window.
 
+    About four a side is best: larger tiles lose in transforms and cache what they save in products.
     Rounding errors stay near 1e-5 with up to 8×8 points, or 10 along a single axis.
     """
     size, most = window.size, 10 if 1 in window.size else 8

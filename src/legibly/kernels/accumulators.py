@@ -6,9 +6,10 @@ from llvmlite import ir
 
 from legibly.kernels.control import Variable
 from legibly.kernels.target import HAS_VNNI, LANES
-from legibly.kernels.values import I16, I32, VECTOR, Pointer, Vector, intrinsic, tracing
+from legibly.kernels.values import I16, INT32_VECTOR, VECTOR, Pointer, Vector, intrinsic, tracing
 
-_WORDS, _PAIRS = ir.VectorType(I32, LANES), ir.VectorType(I16, 2 * LANES)
+UNROLL = 4  # outer products in each iteration of a loop, to spread the cost of counting and prefetching
+_PAIRS = ir.VectorType(I16, 2 * LANES)
 
 
 def vectors(columns: int) -> list[tuple[int, int]]:
@@ -16,7 +17,7 @@ def vectors(columns: int) -> list[tuple[int, int]]:
     return [(start, min(LANES, columns - start)) for start in range(0, columns, LANES)]
 
 
-class Sums:
+class Accumulators:
     """A rows × columns matrix, at first zero, to which outer products are added.
 
     If `quantized`, each 32 bits of an operand hold two 16-bit integers. Their two products are added
@@ -25,11 +26,11 @@ class Sums:
 
     def __init__(self, rows: int, columns: int, quantized: bool = False) -> None:
         self._vectors, self._quantized = vectors(columns), quantized
-        zero = Vector(_WORDS(None)) if quantized else Vector.full(0)
+        zero = Vector(INT32_VECTOR(None)) if quantized else Vector.full(0)
         self._sums = [[Variable(zero) for _ in self._vectors] for _ in range(rows)]
 
     def add_outer(self, left: Sequence[Pointer], right: Pointer) -> None:
-        """sums[r, k] += left[r][0] * right[k]"""
+        """Add an outer product: sums[r, k] += left[r][0] * right[k]."""
         loaded = [(right + start).load(count) for start, count in self._vectors]
         for row, pointer in zip(self._sums, left, strict=True):
             factor = pointer.broadcast()
@@ -53,6 +54,10 @@ def _add_pair_products(total: Vector, a: Vector, b: Vector) -> Vector:
     operands = [tracing.builder.bitcast(vector.value, _PAIRS) for vector in (a, b)]
     if HAS_VNNI:
         name = f"llvm.x86.avx512.vpdpwssd.{32 * LANES}"
-        return Vector(intrinsic(name, total.value, *operands, returns=_WORDS))
+        return Vector(intrinsic(name, total.value, *operands, returns=INT32_VECTOR))
     name = "llvm.x86.avx512.pmaddw.d.512" if LANES == 16 else "llvm.x86.avx2.pmadd.wd"
-    return Vector(tracing.builder.add(total.value, intrinsic(name, *operands, returns=_WORDS)))
+    builder = tracing.builder
+    result = builder.add(total.value, intrinsic(name, *operands, returns=INT32_VECTOR))
+    # The fence keeps LLVM from regrouping the sums of an unrolled loop, for which registers do not suffice.
+    fenced = intrinsic("llvm.arithmetic.fence", builder.bitcast(result, VECTOR), returns=VECTOR)
+    return Vector(builder.bitcast(fenced, INT32_VECTOR))
