@@ -25,7 +25,19 @@ def add(a: Array, b: Array) -> Array:
 
 
 def add_backward(a: Array, b: Array, dy: Array) -> tuple[Array, Array]:
-    """Both receive `dy` as it is."""
+    """Both receive `dy` as it is.
+
+    Args:
+        a, b: As given to `add`.
+        dy: The derivative of the loss with respect to the output, in its shape.
+
+    Returns:
+        (da, db), each in the shape of the inputs.
+
+    >>> import numpy as np
+    >>> add_backward(np.ones(1), np.ones(1), np.array([5.0]))
+    (array([5.]), array([5.]))
+    """
     require_floats(a=a, b=b, dy=dy)
     require_shape("dy", dy, _geometry(a.shape, b.shape).shape)
     return dy, dy

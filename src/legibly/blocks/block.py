@@ -13,7 +13,14 @@ from legibly.kernels.images import Window
 class Geometry(NamedTuple):
     """The shape of a block's output, and which input pixels each output pixel reads.
 
-    `upscale` is the factor by which the block enlarges. Output pixel p then reads `window` at p // upscale.
+    Args:
+        shape: Of the output, N×H×W×C.
+        window: The input pixels that each output pixel reads. By default, only the one at its own place.
+        upscale: The factor by which the block enlarges. Output pixel p reads `window` at p // upscale.
+
+    >>> square = Block("square", lambda x: x**2, lambda x, dy: 2 * x * dy, lambda shape: Geometry(shape))
+    >>> square.geometry((1, 8, 8, 1)).shape
+    (1, 8, 8, 1)
     """
 
     shape: Shape

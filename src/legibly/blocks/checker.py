@@ -18,7 +18,12 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, repr=False)
 class GradientCheck:
-    """A derivative as it was given and as it was measured."""
+    """What `check_gradient` returns.
+
+    Attributes:
+        given: The derivative that was to be checked.
+        numerical: The same derivative by finite differences, in the same shape.
+    """
 
     given: Array
     numerical: Array

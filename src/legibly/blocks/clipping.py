@@ -30,7 +30,18 @@ def clip(x: Array, low: float | None = 0, high: float | None = 1) -> Array:
 
 
 def clip_backward(x: Array, dy: Array, low: float | None = 0, high: float | None = 1) -> Array:
-    """Pass `dy` on where `x` was left as it is."""
+    """Pass `dy` on where `x` was left as it is.
+
+    Args:
+        x, low, high: As given to `clip`.
+        dy: The derivative of the loss with respect to the output, in its shape.
+
+    Returns:
+        dx, the derivative of the loss with respect to `x`, in the shape of `x`.
+
+    >>> clip_backward(np.array([-1.0, 0.5, 2.0]), np.ones(3))
+    array([0., 1., 0.])
+    """
     require_floats(x=x, dy=dy)
     require_shape("dy", dy, x.shape)
     return dy * (clip(x, low, high) == x)

@@ -27,7 +27,18 @@ def concatenate(*inputs: Array) -> Array:
 
 
 def concatenate_backward(*arguments: Array) -> tuple[Array, ...]:
-    """Takes the inputs and then `dy`. Each input receives its own channels of `dy`."""
+    """Give each input its own channels of `dy`.
+
+    Args:
+        *arguments: The inputs of `concatenate`, and then `dy`, in the shape of its output.
+
+    Returns:
+        The derivative of the loss with respect to each input, in that input's shape.
+
+    >>> a, b = np.ones((1, 8, 8, 1)), np.ones((1, 8, 8, 2))
+    >>> [dx.shape for dx in concatenate_backward(a, b, np.ones((1, 8, 8, 3)))]
+    [(1, 8, 8, 1), (1, 8, 8, 2)]
+    """
     *inputs, dy = arguments
     require_images(dy=dy)
     require_shape("dy", dy, _checked(inputs).shape)

@@ -34,7 +34,19 @@ def depth_to_space(x: Array, factor: int = 2) -> Array:
 
 
 def depth_to_space_backward(x: Array, dy: Array, factor: int = 2) -> Array:
-    """Move each element of `dy` back to where its value came from."""
+    """Move each element of `dy` back to where its value came from.
+
+    Args:
+        x, factor: As given to `depth_to_space`.
+        dy: The derivative of the loss with respect to the output, in its shape.
+
+    Returns:
+        dx, the derivative of the loss with respect to `x`, in the shape of `x`.
+
+    >>> import numpy as np
+    >>> depth_to_space_backward(np.ones((1, 1, 1, 4)), np.arange(4.0).reshape(1, 2, 2, 1))
+    array([[[[0., 1., 2., 3.]]]])
+    """
     require_images(x=x, dy=dy)
     require_shape("dy", dy, _depth_to_space_geometry(x.shape, factor).shape)
     return space_to_depth(dy, factor)
@@ -60,7 +72,19 @@ def space_to_depth(x: Array, factor: int = 2) -> Array:
 
 
 def space_to_depth_backward(x: Array, dy: Array, factor: int = 2) -> Array:
-    """Move each element of `dy` back to where its value came from."""
+    """Move each element of `dy` back to where its value came from.
+
+    Args:
+        x, factor: As given to `space_to_depth`.
+        dy: The derivative of the loss with respect to the output, in its shape.
+
+    Returns:
+        dx, the derivative of the loss with respect to `x`, in the shape of `x`.
+
+    >>> import numpy as np
+    >>> space_to_depth_backward(np.ones((1, 8, 8, 1)), np.ones((1, 4, 4, 4))).shape
+    (1, 8, 8, 1)
+    """
     require_images(x=x, dy=dy)
     require_shape("dy", dy, _space_to_depth_geometry(x.shape, factor).shape)
     return depth_to_space(dy, factor)

@@ -55,7 +55,7 @@ def l2_loss_backward(x: Array, r: Array, p: Array | float = 1) -> Array:
 
 
 def l1_loss(x: Array, r: Array) -> Array:
-    """The absolute error, Σ |x − r| / (H·W).
+    """The absolute error, Σ abs(x − r) / (H·W).
 
     Args:
         x: The prediction, N×H×W×C.
@@ -93,16 +93,38 @@ def l1_loss_backward(x: Array, r: Array, p: Array | float = 1) -> Array:
 
 
 def rms_loss(x: Array, r: Array) -> Array:
-    """2 e Σ √(mean (x − r)²), with a root for each image and channel.
+    """The root mean square error: 2 e Σ √(mean (x − r)²), with a root for each image and channel.
 
     Easy and hard images then count alike, where the L2 loss attends mostly to the hardest. The constant e
     is a typical error, at which both losses have the same derivative.
+
+    Args:
+        x, r: The prediction and its label, both N×H×W×C.
+
+    Returns:
+        One number, summed over the images and channels.
+
+    >>> import numpy as np
+    >>> round(rms_loss(np.full((1, 1, 1, 1), 3.0), np.ones((1, 1, 1, 1))).item(), 3)
+    0.22
     """
     return 2 * TYPICAL_ERROR * _root_mean_square(x, r).sum()
 
 
 def rms_loss_backward(x: Array, r: Array, p: Array | float = 1) -> Array:
-    """2 e p (x − r) / (H·W · √(mean (x − r)²))"""
+    """2 e p (x − r) / (H·W · √(mean (x − r)²))
+
+    Args:
+        x, r: As given to `rms_loss`.
+        p: The number that stands for `dy`, since the output is one number.
+
+    Returns:
+        The derivative of p · loss with respect to `x`, in the shape of `x`.
+
+    >>> import numpy as np
+    >>> round(rms_loss_backward(np.full((1, 1, 1, 1), 3.0), np.ones((1, 1, 1, 1))).item(), 3)
+    0.11
+    """
     scale = 2 * TYPICAL_ERROR * p / (_area(x, r) * _root_mean_square(x, r))
     return (x - r) * scale
 
@@ -111,13 +133,35 @@ def cross_entropy_loss(x: Array, r: Array) -> Array:
     """−Σ (r log s + (1 − r) log(1 − s)) / (H·W), for labels `r` in 0..1 and s = sigmoid(x).
 
     It takes the logits `x`, and not the probabilities `s`, whose logarithms would overflow.
+
+    Args:
+        x, r: The prediction and its label, both N×H×W×C.
+
+    Returns:
+        One number, summed over the images and channels.
+
+    >>> import numpy as np
+    >>> round(cross_entropy_loss(np.full((1, 1, 1, 1), 0.0), np.ones((1, 1, 1, 1))).item(), 3)
+    0.693
     """
     area, xp = _area(x, r), _namespace(x)
     return (x.clip(min=0) - r * x + xp.log1p(xp.exp(-abs(x)))).sum() / area
 
 
 def cross_entropy_loss_backward(x: Array, r: Array, p: Array | float = 1) -> Array:
-    """p (sigmoid(x) − r) / (H·W)"""
+    """p (sigmoid(x) − r) / (H·W)
+
+    Args:
+        x, r: As given to `cross_entropy_loss`.
+        p: The number that stands for `dy`, since the output is one number.
+
+    Returns:
+        The derivative of p · loss with respect to `x`, in the shape of `x`.
+
+    >>> import numpy as np
+    >>> round(cross_entropy_loss_backward(np.full((1, 1, 1, 1), 0.0), np.ones((1, 1, 1, 1))).item(), 3)
+    -0.5
+    """
     area = _area(x, r)
     return ((1 + _namespace(x).tanh(x / 2)) / 2 - r) * (p / area)
 

@@ -25,7 +25,19 @@ def multiply(a: Array, b: Array) -> Array:
 
 
 def multiply_backward(a: Array, b: Array, dy: Array) -> tuple[Array, Array]:
-    """Each receives `dy` times the other."""
+    """Each receives `dy` times the other.
+
+    Args:
+        a, b: As given to `multiply`.
+        dy: The derivative of the loss with respect to the output, in its shape.
+
+    Returns:
+        (da, db), each in the shape of the inputs.
+
+    >>> import numpy as np
+    >>> multiply_backward(np.array([2.0]), np.array([3.0]), np.ones(1))
+    (array([3.]), array([2.]))
+    """
     require_floats(a=a, b=b, dy=dy)
     require_shape("dy", dy, _geometry(a.shape, b.shape).shape)
     return dy * b, dy * a

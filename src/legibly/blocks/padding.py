@@ -39,7 +39,18 @@ def pad_border(x: Array, pad: Sizes = 1, mode: str = "reflect") -> Array:
 
 
 def pad_border_backward(x: Array, dy: Array, pad: Sizes = 1, mode: str = "reflect") -> Array:
-    """Each pixel receives the sum of `dy` over its copies."""
+    """Each pixel receives the sum of `dy` over its copies.
+
+    Args:
+        x, pad, mode: As given to `pad_border`.
+        dy: The derivative of the loss with respect to the output, in its shape.
+
+    Returns:
+        dx, the derivative of the loss with respect to `x`, in the shape of `x`.
+
+    >>> pad_border_backward(np.ones((1, 1, 1, 1)), np.ones((1, 3, 3, 1)), mode="edge").item()
+    9.0
+    """
     require_images(x=x, dy=dy)
     require_shape("dy", dy, _geometry(x.shape, pad, mode).shape)
     if mode == "zeros":

@@ -29,7 +29,19 @@ def prelu(x: Array, slopes: Array) -> Array:
 
 
 def prelu_backward(x: Array, slopes: Array, dy: Array) -> tuple[Array, Array]:
-    """Return (dx, dslopes). A slope's derivative is the sum of dy · x over the negative x that it scaled."""
+    """Return (dx, dslopes). A slope's derivative is the sum of dy · x over the negative x that it scaled.
+
+    Args:
+        x, slopes: As given to `prelu`.
+        dy: The derivative of the loss with respect to the output, in its shape.
+
+    Returns:
+        The derivatives of the loss with respect to `x` and `slopes`, each in the shape of that argument.
+
+    >>> dx, dslopes = prelu_backward(np.full((1, 1, 1, 1), -2.0), np.array([0.1]), np.ones((1, 1, 1, 1)))
+    >>> dx.item(), dslopes.item()
+    (0.1, -2.0)
+    """
     _check(x, slopes)
     require_floats(x=x, dy=dy)
     require_shape("dy", dy, x.shape)

@@ -43,7 +43,18 @@ def max_pool(x: Array, size: Sizes = 2, stride: Sizes | None = None, pad: Sizes 
 def max_pool_backward(
     x: Array, dy: Array, size: Sizes = 2, stride: Sizes | None = None, pad: Sizes = 0
 ) -> Array:
-    """Hand each element of `dy` to the pixel that won its window: the first one, if several tie."""
+    """Hand each element of `dy` to the pixel that won its window: the first one, if several tie.
+
+    Args:
+        x, size, stride, pad: As given to `max_pool`.
+        dy: The derivative of the loss with respect to the output, in its shape.
+
+    Returns:
+        dx, the derivative of the loss with respect to `x`, in the shape of `x`.
+
+    >>> max_pool_backward(np.arange(4.0).reshape(1, 2, 2, 1), np.ones((1, 1, 1, 1))).ravel()
+    array([0., 0., 0., 1.])
+    """
     require_images(x=x, dy=dy)
     shape, window, _ = _geometry(x.shape, size, stride, pad)
     require_shape("dy", dy, shape)
@@ -87,7 +98,18 @@ def average_pool_backward(
     pad: Sizes = 0,
     count_padding: bool = True,
 ) -> Array:
-    """Share each element of `dy` out equally among the pixels of its window."""
+    """Share each element of `dy` out equally among the pixels of its window.
+
+    Args:
+        x, size, stride, pad, count_padding: As given to `average_pool`.
+        dy: The derivative of the loss with respect to the output, in its shape.
+
+    Returns:
+        dx, the derivative of the loss with respect to `x`, in the shape of `x`.
+
+    >>> average_pool_backward(np.ones((1, 2, 2, 1)), np.ones((1, 1, 1, 1))).ravel()
+    array([0.25, 0.25, 0.25, 0.25])
+    """
     require_images(x=x, dy=dy)
     shape, window, _ = _geometry(x.shape, size, stride, pad)
     require_shape("dy", dy, shape)

@@ -34,7 +34,18 @@ def scale_shift(x: Array, scale: Constants = 1, shift: Constants = 0) -> Array:
 
 
 def scale_shift_backward(x: Array, dy: Array, scale: Constants = 1, shift: Constants = 0) -> Array:
-    """dx = scale · dy"""
+    """dx = scale · dy
+
+    Args:
+        x, scale, shift: As given to `scale_shift`.
+        dy: The derivative of the loss with respect to the output, in its shape.
+
+    Returns:
+        dx, the derivative of the loss with respect to `x`, in the shape of `x`.
+
+    >>> scale_shift_backward(np.ones((1, 1, 1, 1)), np.ones((1, 1, 1, 1)), scale=255).item()
+    255.0
+    """
     require_images(x=x, dy=dy)
     require_shape("dy", dy, _geometry(x.shape, scale, shift).shape)
     return dy * np.asarray(scale, x.dtype)

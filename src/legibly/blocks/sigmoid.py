@@ -24,7 +24,18 @@ def sigmoid(x: Array) -> Array:
 
 
 def sigmoid_backward(x: Array, dy: Array) -> Array:
-    """dx = dy · y · (1 − y)"""
+    """dx = dy · y · (1 − y)
+
+    Args:
+        x: As given to `sigmoid`.
+        dy: The derivative of the loss with respect to the output, in its shape.
+
+    Returns:
+        dx, the derivative of the loss with respect to `x`, in the shape of `x`.
+
+    >>> sigmoid_backward(np.zeros(1), np.ones(1))
+    array([0.25])
+    """
     require_floats(x=x, dy=dy)
     require_shape("dy", dy, x.shape)
     y = sigmoid(x)
@@ -48,7 +59,18 @@ def tanh(x: Array) -> Array:
 
 
 def tanh_backward(x: Array, dy: Array) -> Array:
-    """dx = dy · (1 − y²)"""
+    """dx = dy · (1 − y²)
+
+    Args:
+        x: As given to `tanh`.
+        dy: The derivative of the loss with respect to the output, in its shape.
+
+    Returns:
+        dx, the derivative of the loss with respect to `x`, in the shape of `x`.
+
+    >>> tanh_backward(np.zeros(1), np.ones(1))
+    array([1.])
+    """
     require_floats(x=x, dy=dy)
     require_shape("dy", dy, x.shape)
     return dy * (1 - np.tanh(x) ** 2)

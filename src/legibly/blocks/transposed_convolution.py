@@ -46,7 +46,19 @@ def conv_transpose(
 def conv_transpose_backward(
     x: Array, w: Array, b: Array, dy: Array, stride: int = 2, pad: Sizes = 0, output_pad: Sizes = 0
 ) -> tuple[Array, Array, Array]:
-    """Return (dx, dw, db). Each tap gathers `dy` from the pixels that it wrote, as a convolution does."""
+    """Return (dx, dw, db). Each tap gathers `dy` from the pixels that it wrote, as a convolution does.
+
+    Args:
+        x, w, b, stride, pad, output_pad: As given to `conv_transpose`.
+        dy: The derivative of the loss with respect to the output, in its shape.
+
+    Returns:
+        The derivatives of the loss with respect to `x`, `w` and `b`, each in the shape of that argument.
+
+    >>> x, w = np.ones((1, 4, 4, 1)), np.ones((2, 2, 1, 1))
+    >>> conv_transpose_backward(x, w, np.zeros(1), np.ones((1, 8, 8, 1)))[2]
+    array([64.])
+    """
     require_images(x=x, dy=dy)
     require_shape("dy", dy, _output_shape(x, w, b, stride, pad, output_pad))
     padded, _ = with_padding(dy, pad)

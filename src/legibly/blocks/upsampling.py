@@ -47,7 +47,18 @@ def upsample(x: Array, factor: int = 2, mode: str = "nearest", align_corners: bo
 def upsample_backward(
     x: Array, dy: Array, factor: int = 2, mode: str = "nearest", align_corners: bool = False
 ) -> Array:
-    """Hand `dy` back to the input pixels, in the proportions in which they were mixed."""
+    """Hand `dy` back to the input pixels, in the proportions in which they were mixed.
+
+    Args:
+        x, factor, mode, align_corners: As given to `upsample`.
+        dy: The derivative of the loss with respect to the output, in its shape.
+
+    Returns:
+        dx, the derivative of the loss with respect to `x`, in the shape of `x`.
+
+    >>> upsample_backward(np.ones((1, 1, 1, 1)), np.ones((1, 2, 2, 1))).item()
+    4.0
+    """
     require_images(x=x, dy=dy)
     require_shape("dy", dy, _geometry(x.shape, factor, mode, align_corners).shape)
     for axis in 2, 1:

@@ -13,16 +13,31 @@ _LAST = 10**9  # stands for the last page in a range such as 5-
 
 @dataclass(frozen=True)
 class Options:
-    """The options of `legibly deblur` that apply to each file. `settings` has those for the pixels."""
+    """The options of `legibly deblur` that apply to each file, for `run`.
+
+    Args:
+        settings: A `RestoreSettings`, with the options that change pixels.
+        pages: Restore only these, such as "1-3,7" or "5-".
+        password: Opens encrypted PDFs.
+        overwrite: Replace existing outputs.
+        void_signatures: Change signed PDFs.
+        check: Give verdicts, and write nothing.
+        text: Read the text, and write it beside the output.
+        searchable: Put the text into a PDF, as an invisible layer.
+
+    >>> from legibly.restore import RestoreSettings
+    >>> Options(RestoreSettings(clean=True), pages="1-3").page_ranges()
+    [range(1, 4)]
+    """
 
     settings: RestoreSettings = field(default_factory=RestoreSettings)
-    pages: str | None = None  # such as "1-3,7" or "5-"
+    pages: str | None = None
     password: str = field(default="", repr=False)
     overwrite: bool = False
     void_signatures: bool = False
-    check: bool = False  # give verdicts, and write nothing
-    text: bool = False  # read the text, and write it beside the output
-    searchable: bool = False  # put the text into a PDF, as an invisible layer
+    check: bool = False
+    text: bool = False
+    searchable: bool = False
 
     def __post_init__(self) -> None:
         if not isinstance(self.pages, str | None):

@@ -12,13 +12,21 @@ from legibly.restore import Verdict
 
 @dataclass(frozen=True)
 class PageResult:
-    """The verdict on one page, with its text if that was read."""
+    """The verdict on one page, with its text if that was read.
 
-    page: int | None  # from 1; None for a file that failed as a whole
+    Attributes:
+        page: Its number, from 1, or None for a file that failed as a whole.
+        verdict: `restored`, `sharp`, `unreliable`, `skipped` or `failed`.
+        reason: Why it was skipped or failed, or how much of it is unreliable.
+        unreliable: Boxes (left, top, right, bottom) on the upright page: pixels in an image, points in a PDF.
+        lines: Its lines of text in reading order, if they were asked for.
+    """
+
+    page: int | None
     verdict: Verdict
-    reason: str = ""  # why it was skipped or failed, or how much of it is unreliable
-    unreliable: tuple[Box, ...] = ()  # upright, in pixels; in a PDF, in points from the top left
-    lines: tuple[Line, ...] = field(default=(), repr=False)  # in reading order, if the text was asked for
+    reason: str = ""
+    unreliable: tuple[Box, ...] = ()
+    lines: tuple[Line, ...] = field(default=(), repr=False)
 
     @property
     def text(self) -> str:
@@ -28,14 +36,23 @@ class PageResult:
 
 @dataclass(frozen=True)
 class FileResult:
-    """The result of one file: where it was written, and a `PageResult` for each page."""
+    """What became of one file.
+
+    Attributes:
+        input: Its path.
+        output: The file that was written, or None.
+        pages: A `PageResult` for each page.
+        earlier: Whether the output and the verdicts are those of an earlier run.
+        error: Why the file failed as a whole, or None.
+        text_file: Where the text was written, or None.
+    """
 
     input: Path
-    output: Path | None  # None if nothing was written
+    output: Path | None
     pages: tuple[PageResult, ...]
-    earlier: bool = False  # the output and the verdicts are those of an earlier run
-    error: LegiblyError | None = None  # why the file failed as a whole
-    text_file: Path | None = None  # where the text was written
+    earlier: bool = False
+    error: LegiblyError | None = None
+    text_file: Path | None = None
 
     @classmethod
     def failure(cls, input: Path, error: LegiblyError) -> "FileResult":

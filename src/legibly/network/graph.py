@@ -102,7 +102,7 @@ class Network:
         return Network(self.layers[:-1]) if self.loss else self
 
     def copy(self, dtype: DTypeLike = np.float32) -> "Network":
-        """The same network with weights of its own."""
+        """The same network with weights of its own, converted to `dtype`."""
         return Network(
             replace(layer, weights={name: np.array(w, dtype, order="C") for name, w in layer.weights.items()})
             for layer in self

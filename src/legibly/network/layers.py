@@ -103,6 +103,16 @@ def conv_transpose(
 
     The weights are drawn as for `conv`, but `stride` times larger, since each output pixel meets only
     one in stride² of a filter's taps.
+
+    Args:
+        name, shape, gain, seed, inputs: As for `conv`.
+        stride, pad, output_pad: As for `legibly.blocks.conv_transpose`.
+
+    Returns:
+        A `Layer` with the weights `filters` and `biases`.
+
+    >>> conv_transpose("up", (2, 2, 32, 16)).weights["biases"].shape
+    (16,)
     """
     options = {"stride": stride, "pad": pad, "output_pad": output_pad}
     weights = _random_weights(name, shape, gain * stride, seed)
@@ -119,46 +129,133 @@ def _random_weights(name: str, shape: tuple[int, int, int, int], gain: float, se
 
 
 def relu(name: str, *, leak: float = 0, inputs: Names = ()) -> Layer:
-    """A ReLU. A `leak` above zero makes it a leaky one."""
+    """A ReLU. A `leak` above zero makes it a leaky one.
+
+    Args:
+        name, inputs: As for `conv`.
+        leak: The slope for negative values.
+
+    Returns:
+        A `Layer` without weights.
+
+    >>> relu("relu1", leak=0.1).options
+    {'leak': 0.1}
+    """
     return Layer(name, blocks.RELU, inputs, options={"leak": leak})
 
 
 def prelu(name: str, channels: int = 1, *, slope: float = 0.25, inputs: Names = ()) -> Layer:
-    """A ReLU with learnt slopes, which start at `slope` and do not decay. All channels may share one."""
+    """A ReLU with learnt slopes, which have no weight decay.
+
+    Args:
+        name, inputs: As for `conv`.
+        channels: Those of the input, for a slope each, or 1 for a slope that all share.
+        slope: The value that they start at.
+
+    Returns:
+        A `Layer` with the weights `slopes`.
+
+    >>> prelu("prelu1", channels=32).weights["slopes"].shape
+    (32,)
+    """
     weights = {"slopes": np.full(channels, slope, np.float32)}
     return Layer(name, blocks.PRELU, inputs, weights, weight_decay={"slopes": 0})
 
 
 def sigmoid(name: str, *, inputs: Names = ()) -> Layer:
-    """The logistic function, which gives values in 0..1."""
+    """The logistic function, which gives values in 0..1.
+
+    Args:
+        name, inputs: As for `conv`.
+
+    Returns:
+        A `Layer` without weights.
+
+    >>> sigmoid("mask", inputs=("conv1",)).inputs
+    ('conv1',)
+    """
     return Layer(name, blocks.SIGMOID, inputs)
 
 
 def tanh(name: str, *, inputs: Names = ()) -> Layer:
-    """The hyperbolic tangent, which gives values in −1..1."""
+    """The hyperbolic tangent, which gives values in −1..1.
+
+    Args:
+        name, inputs: As for `conv`.
+
+    Returns:
+        A `Layer` without weights.
+
+    >>> tanh("bounded").name
+    'bounded'
+    """
     return Layer(name, blocks.TANH, inputs)
 
 
 def clip(name: str, low: float | None = 0, high: float | None = 1, *, inputs: Names = ()) -> Layer:
-    """Brings values into low..high. A limit of `None` is no limit."""
+    """Brings values into low..high.
+
+    Args:
+        name, inputs: As for `conv`.
+        low, high: The limits. One of them may be `None`, for no limit.
+
+    Returns:
+        A `Layer` without weights.
+
+    >>> clip("relu6", 0, 6).options
+    {'low': 0, 'high': 6}
+    """
     return Layer(name, blocks.CLIP, inputs, options={"low": low, "high": high})
 
 
 def scale_shift(name: str, scale: Constants = 1, shift: Constants = 0, *, inputs: Names = ()) -> Layer:
-    """scale · x + shift. Each is one constant, or one for each channel."""
+    """scale · x + shift, with constants that are not learnt.
+
+    Args:
+        name, inputs: As for `conv`.
+        scale, shift: Each is one number, or one for each channel.
+
+    Returns:
+        A `Layer` without weights.
+
+    >>> scale_shift("centred", 2, -1).options
+    {'scale': 2, 'shift': -1}
+    """
     options = {"scale": np.asarray(scale).tolist(), "shift": np.asarray(shift).tolist()}
     return Layer(name, blocks.SCALE_SHIFT, inputs, options=options)
 
 
 def pad_border(name: str, pad: Sizes = 1, mode: str = "reflect", *, inputs: Names = ()) -> Layer:
-    """A border of `pad` pixels. `mode` is `reflect`, `edge` or `zeros`."""
+    """Adds a border round each image.
+
+    Args:
+        name, inputs: As for `conv`.
+        pad, mode: As for `legibly.blocks.pad_border`.
+
+    Returns:
+        A `Layer` without weights.
+
+    >>> pad_border("border", 2).options
+    {'pad': 2, 'mode': 'reflect'}
+    """
     return Layer(name, blocks.PAD_BORDER, inputs, options={"pad": pad, "mode": mode})
 
 
 def max_pool(
     name: str, size: Sizes = 2, *, stride: Sizes | None = None, pad: Sizes = 0, inputs: Names = ()
 ) -> Layer:
-    """The largest value in each window of `size`. The stride is that size unless given."""
+    """The largest value in each window of `size`. The stride is that size unless given.
+
+    Args:
+        name, inputs: As for `conv`.
+        size, stride, pad: As for `legibly.blocks.max_pool`.
+
+    Returns:
+        A `Layer` without weights.
+
+    >>> max_pool("pool", 3, stride=2).options["stride"]
+    2
+    """
     return Layer(name, blocks.MAX_POOL, inputs, options={"size": size, "stride": stride, "pad": pad})
 
 
@@ -171,7 +268,18 @@ def average_pool(
     count_padding: bool = True,
     inputs: Names = (),
 ) -> Layer:
-    """The mean of each window of `size`. Padding counts as zeros, unless `count_padding` is false."""
+    """The mean of each window of `size`. The stride is that size unless given.
+
+    Args:
+        name, inputs: As for `conv`.
+        size, stride, pad, count_padding: As for `legibly.blocks.average_pool`.
+
+    Returns:
+        A `Layer` without weights.
+
+    >>> average_pool("pool", 3, stride=2).options["stride"]
+    2
+    """
     options = {"size": size, "stride": stride, "pad": pad, "count_padding": count_padding}
     return Layer(name, blocks.AVERAGE_POOL, inputs, options=options)
 
@@ -179,31 +287,97 @@ def average_pool(
 def upsample(
     name: str, factor: int = 2, mode: str = "nearest", *, align_corners: bool = False, inputs: Names = ()
 ) -> Layer:
-    """Enlarges by interpolation. `mode` is `nearest`, `bilinear` or `bicubic`."""
+    """Enlarges by interpolation. `mode` is `nearest`, `bilinear` or `bicubic`.
+
+    Args:
+        name, inputs: As for `conv`.
+        factor, mode, align_corners: As for `legibly.blocks.upsample`.
+
+    Returns:
+        A `Layer` without weights.
+
+    >>> upsample("up", 2, "bilinear").options["mode"]
+    'bilinear'
+    """
     options = {"factor": factor, "mode": mode, "align_corners": align_corners}
     return Layer(name, blocks.UPSAMPLE, inputs, options=options)
 
 
 def depth_to_space(name: str, factor: int = 2, *, inputs: Names = ()) -> Layer:
-    """Trades factor² channels for `factor` times the height and width: a pixel shuffle."""
+    """Trades factor² channels for `factor` times the height and width: a pixel shuffle.
+
+    Args:
+        name, inputs: As for `conv`.
+        factor: A whole number, whose square divides the input's channels.
+
+    Returns:
+        A `Layer` without weights.
+
+    >>> depth_to_space("unfold").options
+    {'factor': 2}
+    """
     return Layer(name, blocks.DEPTH_TO_SPACE, inputs, options={"factor": factor})
 
 
 def space_to_depth(name: str, factor: int = 2, *, inputs: Names = ()) -> Layer:
-    """The inverse of `depth_to_space`."""
+    """Folds each square of `factor` pixels a side into one pixel with factor² times the channels.
+
+    Args:
+        name, inputs: As for `conv`.
+        factor: A whole number.
+
+    Returns:
+        A `Layer` without weights.
+
+    >>> space_to_depth("fold").options
+    {'factor': 2}
+    """
     return Layer(name, blocks.SPACE_TO_DEPTH, inputs, options={"factor": factor})
 
 
 def add(name: str, first: str, second: str) -> Layer:
-    """The sum of the outputs of two earlier layers."""
+    """The sum of the outputs of two earlier layers.
+
+    Args:
+        name: Of the layer.
+        first, second: The names of two layers whose outputs have one shape. The image is `"input"`.
+
+    Returns:
+        A `Layer` without weights.
+
+    >>> add("sum", "conv3", "input").inputs
+    ('conv3', 'input')
+    """
     return Layer(name, blocks.ADD, (first, second))
 
 
 def multiply(name: str, first: str, second: str) -> Layer:
-    """The product of the outputs of two earlier layers, element by element."""
+    """The product of the outputs of two earlier layers, element by element.
+
+    Args:
+        name: Of the layer.
+        first, second: The names of two layers whose outputs have one shape. The image is `"input"`.
+
+    Returns:
+        A `Layer` without weights.
+
+    >>> multiply("gated", "conv3", "mask").inputs
+    ('conv3', 'mask')
+    """
     return Layer(name, blocks.MULTIPLY, (first, second))
 
 
 def concatenate(name: str, *inputs: str) -> Layer:
-    """The channels of several earlier layers, one after another."""
+    """The channels of several earlier layers, one after another.
+
+    Args:
+        name: Of the layer.
+        *inputs: The names of layers whose outputs have one height and width.
+
+    Returns:
+        A `Layer` without weights.
+
+    >>> concatenate("joined", "up", "conv1").inputs
+    ('up', 'conv1')
+    """
     return Layer(name, blocks.CONCATENATE, inputs)

@@ -15,12 +15,22 @@ LARGEST_SCALE = 4
 
 @dataclass(frozen=True)
 class RestoreSettings:
-    """The user's choices that change a page's pixels."""
+    """The user's choices that change a page's pixels.
 
-    clean: bool = False  # make the paper white
-    guess: bool = False  # draw the model's guess where it is unreliable
-    regions: tuple[Box, ...] = ()  # restore these boxes and nothing else, whatever the finder thinks
-    scale: int = 1  # how many times wider and higher the result is
+    Args:
+        clean: Make the paper white.
+        guess: Draw the network's guess even where it is unreliable.
+        regions: Boxes (left, top, right, bottom). Only these are restored, whether or not text is found.
+        scale: From 1 to 4: how many times wider and higher the result is.
+
+    >>> RestoreSettings(regions=((10, 20, 300, 80),), scale=2).scale
+    2
+    """
+
+    clean: bool = False
+    guess: bool = False
+    regions: tuple[Box, ...] = ()
+    scale: int = 1
 
     def __post_init__(self) -> None:
         if not (isinstance(self.scale, Integral) and 1 <= self.scale <= LARGEST_SCALE):

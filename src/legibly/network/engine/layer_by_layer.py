@@ -14,7 +14,14 @@ from legibly.network.layers import INPUT, LABEL, Layer
 
 @dataclass(frozen=True, repr=False)
 class Evaluation:
-    """Tensors by the name of the layer that made them, and weights by names such as `conv1.filters`."""
+    """What `evaluate` returns.
+
+    Attributes:
+        output: The last layer's output.
+        values: Every tensor, by the name of the layer that made it.
+        derivatives: If `dy` was given, the derivative for each tensor, and for each array of weights by a
+            name such as `conv1.filters`.
+    """
 
     output: Array
     values: dict[str, Array]
