@@ -2,7 +2,6 @@
 
 import argparse
 import os
-import shutil
 import subprocess
 import sys
 import venv
@@ -56,12 +55,11 @@ def bench_interfaces(*words: str) -> None:
     run("python", "-m", "benchmarks.interfaces", *words)
 
 
-def docs() -> None:
-    """Render the solved lessons as pages in build/lessons."""
-    install("dev", TORCH)
-    shutil.rmtree(ROOT / "build/lessons", ignore_errors=True)
-    run("legibly", "lessons", "build/lessons", "--solutions")
-    run("python", "-m", "nbconvert", "--execute", "--to", "html", "build/lessons/*.ipynb")
+def docs(*arguments: str) -> None:
+    """Build the manual as a site, in build/site. It runs the lessons, and fails on a broken link."""
+    install("docs", TORCH)
+    folders = "--conf-dir", "docs/site", "--doctree-dir", "build/doctrees", ".", "build/site"
+    run("python", "-m", "sphinx", "--fail-on-warning", "--fresh-env", *arguments, *folders)
 
 
 def install(extra: str, *requirements: str) -> None:
@@ -90,7 +88,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     listed = "\n".join(f"{name}: {task.__doc__}" for name, task in tasks.items())
     parser.add_argument("task", choices=tasks, metavar="TASK", help=listed)
-    parser.add_argument("arguments", nargs=argparse.REMAINDER, help="For the tests and benchmarks.")
+    parser.add_argument("arguments", nargs=argparse.REMAINDER, help="For pytest, Sphinx or a benchmark.")
     given = parser.parse_args()
     tasks[given.task](*given.arguments)
 

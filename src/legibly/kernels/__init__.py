@@ -1,4 +1,4 @@
-"""Fast loops over images, written in Python and compiled by LLVM. See docs/how-it-works.md.
+"""Fast loops over images, written in Python and compiled by LLVM. See docs/architecture.md.
 
 In this package a kernel is such a compiled loop, not a filter or a blur. To read it, start at the top:
 

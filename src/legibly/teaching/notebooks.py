@@ -33,7 +33,12 @@ def lesson_files() -> list[Path]:
 
 def read_lesson(path: Path, answers: Answers = "folded") -> Any:
     """The lesson in the source file `path`, as an `nbformat` notebook."""
-    notebook = jupytext.reads(path.read_text(encoding="utf-8"), "py:percent")
+    return parse_lesson(path.read_text(encoding="utf-8"), answers)
+
+
+def parse_lesson(source: str, answers: Answers = "folded") -> Any:
+    """The lesson with this source text, as an `nbformat` notebook."""
+    notebook = jupytext.reads(source, "py:percent")
     notebook.metadata = {"kernelspec": _JUPYTER_KERNEL}
     if answers == "solved":
         for task, solution in zip(tagged(notebook, "task"), tagged(notebook, "solution"), strict=True):
