@@ -96,14 +96,15 @@ def test_muon_follows_pytorchs_on_inner_filters_and_resumes(rng):
     network, x = chain([(3, 3, 1, 16), (3, 3, 16, 16), (3, 3, 16, 1)]), rng.random((2, 9, 9, 1), np.float32)
     twin = torch.tensor(network.weights["conv2.filters"]).view(-1, 16)
     reference = torch.optim.Muon([twin], 2e-3, 0.03, ns_steps=4, adjust_lr_fn="match_rms_adamw")
-    state = {}
+    state, first = {}, twin.clone()
     for _ in range(3):
         step = Step(network, Settings(optimizer="muon"))
         step.load_state_dict(state)
         step(x, 1 - x)
         twin.grad, state = step.weights["conv2.filters"].grad.view(-1, 16), step.state_dict()
         reference.step()
-    np.testing.assert_allclose(network.weights["conv2.filters"].reshape(-1, 16), twin, atol=1e-7)
+    error = torch.tensor(network.weights["conv2.filters"]).view(-1, 16) - twin
+    assert error.norm() < 0.05 * (twin - first).norm()  # PyTorch's rounds to bfloat16
     assert state["conv1.filters/step"] == 3
 
 
