@@ -8,10 +8,10 @@ import numpy as np
 import torch
 
 from benchmarks.networks import AS_IS, random, work
-from benchmarks.peers import channels_first, inference_peers
+from benchmarks.peers import Source, channels_first, checked_peers
 from benchmarks.timing import OURS, Contestant, Row, race, require_equal
 from legibly.blocks import conv, conv_backward
-from legibly.network import Model, Network, layers, thread_count
+from legibly.network import Model, Network, layers
 
 
 class Case(NamedTuple):
@@ -39,20 +39,17 @@ OTHER = [
 ]
 
 
-def convolutions(cases: list[Case], target: float, floor: float) -> Iterator[Row]:
+def convolutions(cases: list[Case], floor: float) -> Iterator[Row]:
     for case in cases:
         network = Network([layers.conv("conv", case.filters, stride=case.stride)])
         x, (w, b) = random(*case.images, case.filters[2]), network.weights.values()
         options, cost = {"stride": case.stride, "pad": len(w) // 2}, work(network, x.shape)
 
         # ONNX Runtime and OpenVINO rearrange the filters beforehand; we and PyTorch do so in each call.
-        forward: dict[str, Contestant] = {OURS: functools.partial(conv, x, w, b, **options)}
-        y, model = conv(x, w, b, **options), Model(network, AS_IS)
-        for name, peer in inference_peers().items():
-            if "compiled" not in name:
-                forward[name] = functools.partial(peer(model, x.shape, thread_count()), x)
-                require_equal(name, forward[name](), y)
-        yield race(Row(f"`conv`, {case}", target, floor, multiply_adds=cost), forward)
+        ours = functools.partial(conv, x, w, b, **options)
+        y, source = ours(), Source.of(Model(network, AS_IS))
+        forward = {OURS: ours, **checked_peers(source, x, y, compiled=False)}
+        yield race(Row(f"`conv`, {case}", floor, multiply_adds=cost), forward)
 
         dy = random(*y.shape) - 0.5
         backward = {
@@ -63,7 +60,7 @@ def convolutions(cases: list[Case], target: float, floor: float) -> Iterator[Row
         theirs = dx.permute(0, 2, 3, 1), dw.permute(2, 3, 1, 0), db
         for found, expected in zip(theirs, backward[OURS](), strict=True):
             require_equal("PyTorch", found.numpy(), expected)
-        yield race(Row(f"`conv_backward`, {case}", target, floor, multiply_adds=2 * cost), backward)
+        yield race(Row(f"`conv_backward`, {case}", floor, multiply_adds=2 * cost), backward)
 
 
 def pytorch_backward(x: np.ndarray, w: np.ndarray, dy: np.ndarray, stride: int, pad: int) -> Contestant:

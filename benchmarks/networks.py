@@ -1,4 +1,4 @@
-"""Whole networks: inference and a step of training."""
+"""The built-in networks: inference and a step of training."""
 
 import functools
 import math
@@ -7,13 +7,12 @@ from collections.abc import Iterator
 import numpy as np
 import torch
 
-from benchmarks.peers import HAS_BFLOAT16, channels_first, inference_peers, tiled, twin_of
-from benchmarks.timing import OURS, Contestant, Row, milliseconds, race, require_equal
+from benchmarks.peers import HAS_BFLOAT16, Source, channels_first, inference_peers, tiled, twin_of
+from benchmarks.timing import OURS, ROUNDS, Contestant, Row, milliseconds, race, require_equal
 from legibly.blocks import L2_LOSS
-from legibly.network import ARCHITECTURES, Gradients, Model, Network, Preprocessing, chain, thread_count
+from legibly.network import ARCHITECTURES, Gradients, Model, Network, Preprocessing, thread_count
 from legibly.network.geometry import geometries, multiply_adds, tile_halo
 
-NETWORKS = {**ARCHITECTURES, "DnCNN": lambda: chain([(3, 3, 1, 64), *[(3, 3, 64, 64)] * 15, (3, 3, 64, 1)])}
 SIDES = {0.25: 512, 1: 1024, 9: 3008}  # by megapixels
 BATCH = 16, 64, 64, 1
 AS_IS = Preprocessing(value_range=(0, 1))
@@ -27,8 +26,9 @@ def work(network: Network, shape: tuple[int, ...]) -> float:
     return multiply_adds(network, geometries(network, shape)) * math.prod(shape[:3])
 
 
-def inference(name: str, megapixels: list[float], target: float, floor: float) -> Iterator[Row]:
-    model = Model(NETWORKS[name](), AS_IS)
+def inference(name: str, megapixels: list[float], floor: float) -> Iterator[Row]:
+    model = Model(ARCHITECTURES[name](), AS_IS)
+    source = Source.of(model)
     halo = tile_halo(model.network, geometries(model.network, BATCH))
     halo = -(-halo // 16) * 16 if name == "unet" else halo
     best: dict[str, tuple[int, bool]] = {}
@@ -48,18 +48,25 @@ def inference(name: str, megapixels: list[float], target: float, floor: float) -
             ]
             if size > 1 or "compiled" in label:
                 ways = [best[label.removesuffix(" compiled")]]
-            runs = {way: functools.partial(tiled(peer, model, side, way[0], halo, way[1]), x) for way in ways}
+            runs = {
+                way: functools.partial(tiled(peer, source, side, way[0], halo, way[1]), x) for way in ways
+            }
             for run in runs.values():
                 require_equal(label, run(), expected)
             best[label] = min(ways, key=lambda way: milliseconds(runs[way])) if len(ways) > 1 else ways[0]
             contestants[label] = runs[best[label]]
-        row = Row(f"Inference, {name}, {size} MP", target, floor, multiply_adds=work(model.network, x.shape))
+        row = Row(f"Inference, {name}, {size} MP", floor, multiply_adds=work(model.network, x.shape))
         yield race(row, contestants, rounds=3 if size > 1 else 5)
 
 
-def training(name: str, target: float, floor: float) -> Iterator[Row]:
-    """Forward, backward and SGD with momentum, on a batch of 16×64×64."""
-    network, x, label = NETWORKS[name](), random(*BATCH), random(*BATCH, seed=1)
+def training(name: str, floor: float) -> Iterator[Row]:
+    yield training_step(Row(f"Training step, {name}", floor), ARCHITECTURES[name](), BATCH)
+
+
+def training_step(row: Row, network: Network, shape: tuple[int, ...], rounds: int = ROUNDS) -> Row:
+    """Forward, backward and SGD with momentum, on a batch of that shape."""
+    x, label = random(*shape), random(*geometries(network, shape)[network.output].shape, seed=1)
+    row.multiply_adds = 3 * work(network, shape)
     variants = {"PyTorch": {}, "PyTorch compiled": {"compiled": True}}
     if HAS_BFLOAT16:
         variants["PyTorch bf16"] = {"bfloat16": True}
@@ -68,7 +75,7 @@ def training(name: str, target: float, floor: float) -> Iterator[Row]:
     losses = {peer: np.array([step() for _ in range(3)]) for peer, step in steps.items()}
     for peer in variants:
         require_equal(peer, losses[peer], losses[OURS])
-    yield race(Row(f"Training step, {name}", target, floor, multiply_adds=3 * work(network, BATCH)), steps)
+    return race(row, steps, rounds)
 
 
 def optimiser(parameters) -> torch.optim.SGD:
@@ -82,7 +89,7 @@ def our_step(network: Network, x: np.ndarray, label: np.ndarray) -> Contestant:
 
     def step() -> float:
         torch.set_num_threads(1)
-        loss, found = gradients(x, label, scale=1 / len(x))
+        loss, found = gradients(x, label, scale=1 / (len(x) * label.shape[3]))  # the mean, as in PyTorch
         for name, parameter in parameters.items():
             parameter.grad = torch.from_numpy(found[name])
         sgd.step()

@@ -14,7 +14,7 @@ from PIL import Image
 
 import legibly
 from benchmarks.commands import LEGIBLY, measure
-from benchmarks.peers import onnx_runtime
+from benchmarks.peers import Source, onnx_runtime
 from benchmarks.timing import milliseconds
 from legibly.data import generate_page
 from legibly.data.blurs import disc
@@ -41,7 +41,7 @@ def whole_process(pixels: np.ndarray, *options: str | Path) -> str:
 
 def one_pass_in_onnx_runtime(model: Model) -> str:
     x = np.ones((1, *A4, 1), np.float32)
-    session = onnx_runtime(model, x.shape, thread_count())
+    session = onnx_runtime(Source.of(model), x.shape, thread_count())
     session(x)
     return f"{milliseconds(functools.partial(session, x)) / 1000:.1f} s |"
 

@@ -22,8 +22,8 @@ from legibly.network import ARCHITECTURES, Model, large, save
 
 def deblurring() -> Iterator[Row]:
     rows = {
-        1: Row("`legibly deblur`, whole process, large, 1 MP", 3, 1.5),
-        9: Row("`legibly deblur`, peak memory, large, 9 MP", 4, 2, unit="MB"),
+        1: Row("`legibly deblur`, whole process, large, 1 MP", 1.5),
+        9: Row("`legibly deblur`, peak memory, large, 9 MP", 2, unit="MB"),
     }
     for megapixels, row in rows.items():
         with tempfile.TemporaryDirectory() as folder:
@@ -53,7 +53,7 @@ def deblurring() -> Iterator[Row]:
         yield row
 
 
-def epochs(target: float, floor: float) -> Iterator[Row]:
+def epochs(floor: float) -> Iterator[Row]:
     """The practical's recipe on 3,000 generated tiles. Our epoch also writes its snapshot and plot."""
     with tempfile.TemporaryDirectory() as folder:
         dataset = Path(folder, "tiles")
@@ -61,7 +61,7 @@ def epochs(target: float, floor: float) -> Iterator[Row]:
             [*LEGIBLY, "dataset", "-o", dataset, "--recipe", "practical"], check=True, capture_output=True
         )
         for name in "small", "large":
-            yield _race_epochs(Row(f"`legibly train` epoch, {name}", target, floor), name, dataset)
+            yield _race_epochs(Row(f"`legibly train` epoch, {name}", floor), name, dataset)
 
 
 def _race_epochs(row: Row, name: str, dataset: Path) -> Row:

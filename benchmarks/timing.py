@@ -14,14 +14,14 @@ Contestant = Callable[[], object]
 
 @dataclass
 class Row:
-    """What each contestant took in each round, and what is asked of the ratio."""
+    """What each contestant took in each round."""
 
     name: str
-    target: float
-    floor: float
+    floor: float  # the benchmark fails if the ratio is lower
     samples: dict[str, list[float]] = field(default_factory=dict)
     unit: str = "ms"
     multiply_adds: float = 0  # by the direct method
+    any_precision: bool = False  # the floor also holds against bfloat16 peers
 
     def median(self, name: str) -> float:
         return statistics.median(self.samples[name])
@@ -34,9 +34,14 @@ class Row:
         peers = [name for name in self.samples if name != OURS and ("bf16" in name) == bfloat16]
         return min(peers, key=self.median, default=None)
 
+    def ratio(self, peer: str) -> float:
+        """How many times as much as Legibly the peer took."""
+        return self.median(peer) / self.median(OURS)
+
     @property
-    def ratio(self) -> float:
-        return self.median(self.fastest_peer() or OURS) / self.median(OURS)
+    def is_under_floor(self) -> bool:
+        peers = [name for name in self.samples if name != OURS and (self.any_precision or "bf16" not in name)]
+        return min(map(self.ratio, peers)) < self.floor
 
 
 def milliseconds(run: Contestant, at_least: float = 0.06) -> float:

@@ -3,7 +3,9 @@
 The defaults are the published sizes, with random weights. `ZOO[name]()` makes one, ready for inference.
 """
 
+import warnings
 from collections.abc import Callable
+from pathlib import Path
 
 import torch
 from torch import Tensor, nn
@@ -173,6 +175,17 @@ def as_if_trained(module: nn.Module, seed: int = 0) -> nn.Module:
         if isinstance(part, ResidualBlock):  # or the signal would grow with every block
             part.body[-1].weight.data *= 0.2
     return module.eval()
+
+
+def exported(module: nn.Module, path: Path, dynamic: bool = False, size=(16, 32), **options) -> Path:
+    """Write `module` as an ONNX file, for images of `size` or, if `dynamic`, of any size."""
+    axes = {"x": {0: "batch", 2: "height", 3: "width"}} if dynamic else None
+    with warnings.catch_warnings(action="ignore"):
+        x = torch.zeros(1, module.channels, *size)
+        torch.onnx.export(
+            module, (x,), path, input_names=["x"], dynamic_axes=axes, **{"dynamo": False, **options}
+        )
+    return path
 
 
 ZOO: dict[str, Callable[..., nn.Module]] = {

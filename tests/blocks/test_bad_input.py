@@ -65,3 +65,14 @@ def test_convolution_refuses_values_that_would_spread(dtype, size, bad):
             with pytest.raises(InputError, match=f"{name} contains NaN or infinity"):
                 conv(arrays["x"], arrays["w"], arrays["b"], pad=1)
         array.flat[-1] = 1
+
+
+def test_conv_finds_a_nan_in_any_one_element():
+    """The direct kernel checks only some of its outputs, which between them depend on every element."""
+    arrays = {"x": np.ones((1, 2, 9, 1), "f"), "w": np.ones((1, 1, 1, 70), "f"), "b": np.ones(70, "f")}
+    for name, array in arrays.items():
+        for index in np.ndindex(array.shape):
+            array[index] = np.nan
+            with pytest.raises(InputError, match=f"{name} contains NaN"):
+                blocks.conv(**arrays)
+            array[index] = 1

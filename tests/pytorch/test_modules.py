@@ -1,7 +1,6 @@
 """PyTorch modules come in directly or through ONNX, and trained weights go back."""
 
 import copy
-import warnings
 
 import numpy as np
 import pytest
@@ -10,7 +9,7 @@ from torch import nn
 from torch.nn import functional
 
 import legibly
-from benchmarks.zoo import ZOO, as_if_trained, conv3
+from benchmarks.zoo import ZOO, as_if_trained, conv3, exported
 from legibly.blocks import CONV_TRANSPOSE, SCALE_SHIFT
 from legibly.errors import InputError
 from legibly.network import Network, save
@@ -69,16 +68,6 @@ def assert_agrees(model, module, size=(24, 40)):
         expected = module(torch.from_numpy(x).movedim(3, 1)).movedim(1, 3).numpy()
     assert expected.std() > 0.01
     np.testing.assert_allclose(model(x), expected, atol=1e-4, rtol=0)
-
-
-def exported(module, path, dynamic=False, size=(16, 32), **options):
-    axes = {"x": {0: "batch", 2: "height", 3: "width"}} if dynamic else None
-    with warnings.catch_warnings(action="ignore"):
-        x = torch.zeros(1, module.channels, *size)
-        torch.onnx.export(
-            module, (x,), path, input_names=["x"], dynamic_axes=axes, **{"dynamo": False, **options}
-        )
-    return path
 
 
 def as_if_tuned(model, rng):

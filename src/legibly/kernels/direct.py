@@ -21,6 +21,7 @@ from legibly.kernels.target import LANES, REGISTERS, padded, register_block
 from legibly.kernels.values import Int, Pointer, Vector
 
 PIXELS_AT_ONCE = 64  # they stay in cache while all the filters pass over them
+_SHORT_SUM = 32  # with so few products an output, writing takes as long, so the next row is prefetched
 
 
 @kernel
@@ -43,6 +44,9 @@ def forward(work: Work, x: Image, packed: Pointer, out: Output, window: Window) 
         for panel, width in blocks(count, columns):
             for n, y in out.image.rows(group):
                 for first, pixels in overshooting_blocks(out.image.width, rows):
+                    if depth <= _SHORT_SUM:
+                        for r in range(pixels):
+                            (out.image.pixel(n, y + 1, first + r) + panel).prefetch(width)
                     sums = Accumulators(pixels, padded(width))
                     for tap, inputs in _taps(x, n, y, first, pixels, window):
                         weights = packed + (panel * depth + tap * (channels * padded(width)))
@@ -51,7 +55,9 @@ def forward(work: Work, x: Image, packed: Pointer, out: Output, window: Window) 
                     for r, row in enumerate(sums):
                         with when(first + r < out.image.width):
                             for k, value, _ in row:
-                                out.store(n, y, first + r, panel + k, value, min(width - k, LANES))
+                                # A NaN in x reaches every filter, and one in a weight every pixel.
+                                target = out._replace(not_finite=None) if r and k else out
+                                target.store(n, y, first + r, panel + k, value, min(width - k, LANES))
 
 
 @kernel
