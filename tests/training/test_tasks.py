@@ -123,6 +123,13 @@ def test_a_small_dataset_is_repeated_unless_the_epochs_are_counted(text, given, 
     assert first_settings("small", sample_of(text, text), given, False).steps(9) == steps
 
 
+def test_tuning_to_deblur_is_gentler_than_tuning_for_another_task(text):
+    quick, sample = legibly.load("quick"), sample_of(text, text)
+    deblur, other = (first_settings(model, sample, {}, False) for model in (quick, without_guides(quick)))
+    assert (deblur.rates, deblur.rehearsal) == ((1e-4,), 0.5)
+    assert (other.rates, other.rehearsal) == ((5e-4,), 0)
+
+
 def test_small_learns_steadily_on_a_tiny_camera_dataset(train, tmp_path):
     from_pages([], tmp_path / "pages", generated=2)
     history = train(network="small", dataset=open_dataset(tmp_path / "pages", crop=48), epochs=8)

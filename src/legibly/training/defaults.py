@@ -11,6 +11,7 @@ from legibly.training.task import TaskSample
 CAMERA_EPOCH = 4096  # crops; their damage is fresh each time, so a pass over all of them means little
 LEAST_EPOCH_STEPS = 50  # a small dataset is repeated to fill them, unless the user counts the epochs
 FINE_TUNING_RATE = 5e-4
+GUIDED_RATE = 1e-4  # at 5e-4, a short run cost the shipped model 2.5 dB on shake, even with rehearsal
 SHALLOW_RATE = 0.01  # Adam's for `small` and `large`, which gain 1 to 4 dB over 0.001 in a short run
 REHEARSAL = 0.5  # the share of crops with the shipped model's own damage, so that it does not forget that
 
@@ -40,7 +41,7 @@ def first_settings(
     if isinstance(network, Model):
         usual = replace(usual, learning_rate=FINE_TUNING_RATE)
     if isinstance(network, GuidedModel):
-        usual = replace(usual, loss="rms", rehearsal=REHEARSAL)
+        usual = replace(usual, learning_rate=GUIDED_RATE, loss="rms", rehearsal=REHEARSAL)
     if recipe == "camera":
         usual = replace(usual, epoch_size=CAMERA_EPOCH)
     if recipe == "pairs":
