@@ -27,6 +27,7 @@ def test_two_processes_under_torchrun_equal_one(train, weights, noisy_colour, tm
     # the second is one, which leaves a process without.
     assert len(open_dataset(noisy_colour).train) == 5
     settings = {"batch_size": 4, "sub_batches": 2, "learning_rate": 0.002}
+    settings |= {"optimizer": "sgd", "schedule": "constant"}  # Adam would hide a wrong scale of the gradients
     train(network="small", dataset=noisy_colour, epochs=1, **settings)
     torchrun = [sys.executable, "-m", "torch.distributed.run", "--standalone", "--local-addr=127.0.0.1"]
     command = ["-m", "--", "legibly", "train", noisy_colour, "--run", tmp_path / "run", "--epochs", "3"]
