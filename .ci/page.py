@@ -14,10 +14,11 @@ TEXT = "Please pay 310.25\nwithin thirty days"
 
 
 def make(*paths: str) -> None:
+    """Write the page to each path, each time a little less blurred."""
     page = Image.new("L", (208, 96), 235)
     ImageDraw.Draw(page).text((16, 20), TEXT, 30, ImageFont.load_default(20), spacing=8)
-    for path in paths:
-        page.filter(ImageFilter.GaussianBlur(2)).save(path, quality=95)
+    for path, radius in zip(paths, np.linspace(2, 1.7, len(paths)).tolist(), strict=True):
+        page.filter(ImageFilter.GaussianBlur(radius)).save(path, quality=95)
 
 
 def compare(*paths: str) -> None:
