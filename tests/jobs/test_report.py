@@ -48,12 +48,13 @@ def test_line_endings_and_empty_rows_do_not_matter():
     [
         lambda data: data.replace(b"output", b"output,notes"),
         lambda data: data.rstrip() + b",check this one",
+        lambda data: data + b"Total,1,,,,\r\n",
         lambda data: data.replace(b"a.png", b"elsewhere.png"),
         lambda data: data + f"{os.curdir},1,sharp,,,\r\n".encode(),
         lambda data: data.decode().encode("utf-16"),
         lambda data: b"",
     ],
-    ids=["a column", "a note", "another batch", "a larger batch", "saved anew", "empty"],
+    ids=["a column", "a note", "a row", "another batch", "a larger batch", "saved anew", "empty"],
 )
 def test_any_other_file_is_left_alone(edit):
     REPORT.write_bytes(edited := edit(write_report("a.png")))

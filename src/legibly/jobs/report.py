@@ -11,6 +11,7 @@ from legibly.files import formats
 from legibly.files.atomic import check_writable, writing
 from legibly.jobs.planning import Task
 from legibly.jobs.results import FileResult
+from legibly.restore import Verdict
 
 _COLUMNS = ["input", "page", "verdict", "reason", "unreliable", "output"]
 _ENCODING = "utf-8-sig"  # Excel needs the byte order mark to read UTF-8
@@ -41,7 +42,7 @@ def csv_report(path: Path, tasks: Sequence[Task], overwrite: bool) -> Iterator[C
 
 
 def _is_earlier_report(path: Path, tasks: Sequence[Task]) -> bool:
-    """Whether a resumed run may replace `path`: it has just our columns, and lists just these inputs.
+    """Whether a resumed run may replace `path`: it has just our columns and rows, and lists just these inputs.
 
     It may also list inputs that have been deleted since.
     """
@@ -55,7 +56,7 @@ def _is_earlier_report(path: Path, tasks: Sequence[Task]) -> bool:
             if next(rows, None) != _COLUMNS:
                 return False
             for row in rows:
-                if len(row) != len(_COLUMNS):
+                if len(row) != len(_COLUMNS) or row[_COLUMNS.index("verdict")] not in list(Verdict):
                     return False
                 listed.add(row[0])
     except (OSError, UnicodeError, csv.Error):
