@@ -55,6 +55,7 @@ def test_pillow_retypes_a_tag_and_tifffile_drops_the_exif_directory():
     assert not ifd.read(file)[0].nested
 
 
+@pytest.mark.skipif(int(pikepdf.__version__.split(".")[0]) < 10, reason="older versions refuse the image")
 def test_pikepdf_does_not_give_the_low_bits_of_colour():
     samples = np.full((64, 96, 3), 1000, ">u2")
     with pikepdf.new() as pdf:
