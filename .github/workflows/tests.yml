@@ -24,6 +24,7 @@ jobs:
       - run: git config --global --add safe.directory '*'
       - run: .ci/run
       - run: .ci/lowest
+      - run: .ci/cluster
 
   base:
     name: The demo and the base tests, on ${{ matrix.os }}
