@@ -42,7 +42,7 @@ def csv_report(path: Path, tasks: Sequence[Task], overwrite: bool) -> Iterator[C
 
 
 def _is_earlier_report(path: Path, tasks: Sequence[Task]) -> bool:
-    """Whether a resumed run may replace `path`: it has just our columns and rows, and lists just these inputs.
+    """Whether a resumed run may replace `path`: it has just our columns and rows, for just these inputs.
 
     It may also list inputs that have been deleted since.
     """
