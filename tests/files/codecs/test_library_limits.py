@@ -22,12 +22,12 @@ def through_pillow(image, format, **options):
     return file
 
 
-def test_pillow_writes_a_bmp_without_its_alpha_and_profile():
+def test_pillow_writes_a_bmp_without_its_profile():
     image = text_page("RGBA")
     image.putalpha(128)
     theirs = through_pillow(image, "BMP", icc_profile=SRGB)
     bmp.write([ImagePage(image.size, lambda: Raster.of(np.asarray(image)), icc=SRGB)], ours := io.BytesIO())
-    assert (Image.open(theirs).mode, SRGB in theirs.getvalue()) == ("RGB", False)
+    assert SRGB not in theirs.getvalue()
     assert np.array_equal(Image.open(ours), image)
     assert SRGB in ours.getvalue()
 

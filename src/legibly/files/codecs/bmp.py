@@ -1,4 +1,4 @@
-"""BMP. Pillow reads it. Its writer loses alpha and the colour profile, so the file is written here."""
+"""BMP. Pillow reads it. Its writer loses the colour profile, so the file is written here."""
 
 import struct
 from collections.abc import Iterable
