@@ -3,7 +3,7 @@ import os
 import pytest
 
 from legibly.errors import OutputError
-from legibly.files.atomic import writing
+from legibly.files.atomic import check_writable, writing
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX permissions")
 
@@ -40,3 +40,9 @@ def test_a_file_from_a_private_folder_stays_private_outside_it(tmp_path):
     with writing(tmp_path / "out", like=tmp_path / "private/in"):
         pass
     assert (tmp_path / "out").stat().st_mode & 0o777 == 0o600
+
+
+def test_a_file_is_no_folder_even_if_it_is_executable_as_all_are_on_windows(tmp_path):
+    (tmp_path / "program").touch(0o777)
+    with pytest.raises(OutputError, match="is not a folder"):
+        check_writable(tmp_path / "program/out/a.png")

@@ -38,7 +38,7 @@ def check_writable(path: Path) -> None:
     if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir can raise)
         raise OutputError(f"Cannot write {path}: it is a folder.")
     folder = next(filter(os.path.exists, path.parents), path.parent)
-    if not os.access(folder, os.W_OK | os.X_OK):
+    if not (folder.is_dir() and os.access(folder, os.W_OK | os.X_OK)):
         raise OutputError(f"Cannot write {path}: {folder} is not a folder that you may write in.")
 
 
