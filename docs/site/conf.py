@@ -17,7 +17,7 @@ exclude_patterns = [".*", "build", "datasets", "out", "runs"]  # large folders, 
 
 myst_enable_extensions = ["dollarmath"]
 myst_heading_anchors = 3  # so that links to headings are written as on GitHub
-smartquotes = False  # it would turn the -- of an option into a dash
+smartquotes_action = "D"  # dashes only: curly quotes would spoil the primes in shapes such as H'×W'
 
 nb_custom_formats = {".py": "lesson_pages.as_notebook"}
 nb_execution_mode = "force"
