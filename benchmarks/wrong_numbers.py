@@ -29,7 +29,7 @@ from legibly.data import Blurs, Damage, DeviceDamage
 from legibly.data.damage import MARGIN, damage
 from legibly.data.pages import choose_font, find_fonts, layouts, turned
 from legibly.data.pages.sheet import SUPERSAMPLING, Pen
-from legibly.reading.networks import STRIP_HEIGHT, recognise
+from legibly.pp_ocr import STRIP_HEIGHT, recognise
 from recipes.mistakes import Number, NumberedSheet
 
 _SHAPE = 320, 540
@@ -135,7 +135,7 @@ def _by_tesseract(crops: list[Array]) -> list[str]:
 
 
 def _by_pp_ocr(crops: list[Array]) -> list[str]:
-    return ["".join(each.text for each in recognise(cv2.merge([crop] * 3))) for crop in crops]
+    return ["".join(each.text for each in recognise(cv2.merge([crop] * 3), threads=1)) for crop in crops]
 
 
 def misread(image: Array, numbers: Sequence[Number]) -> list[Number]:

@@ -33,7 +33,7 @@ from recipes.shipped import LEAK
 SHARD = 500  # examples in a file. The first file is for validation
 BATCH, CROP = 24, 128
 RATE = 2e-3
-MISTAKE, SOFTNESS = 0.28, 0.03  # the `stroke_error` at which half of the numbers were misread, and its spread
+MISTAKE, SOFTNESS = 0.28, 0.03  # the `stroke_error` that counts as a mistake, and the step's width
 _NUMBER_WEIGHT = 0.3
 
 

@@ -6,7 +6,7 @@ from scipy import ndimage
 
 import legibly
 from legibly.files.lines import Line
-from legibly.reading.networks import Character
+from legibly.pp_ocr import Character
 from legibly.reading.quads import of_box
 from legibly.reading.words import words_of
 from tests.reading.pages import box_of, letter

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from legibly.files.lines import Line
-from legibly.reading.networks import Character
+from legibly.pp_ocr import Character
 from legibly.reading.quads import of_box
 from legibly.reading.words import words_of
 

@@ -31,7 +31,7 @@ def test_the_result_has_maps_and_the_kernels_found():
     assert result.text_map.shape == result.doubt_map.shape == (66, 75)
     assert result.text_map[4:32, 4:60].mean() > 0.9
     assert result.text_map[46:].max() < 0.2
-    assert 0.02 < np.median(result.doubt_map[4:32, 4:60]) < 0.1
+    assert 0 < np.median(result.doubt_map[4:32, 4:60]) < 0.02
     assert not result.doubt_map[46:].any()
     assert len(result.kernels) > 1
     for (_, top, _, _), kernel, scale in result.kernels:

@@ -6,8 +6,10 @@ import cv2
 import numpy as np
 
 from legibly.arrays import Array
+from legibly.kernels.pool import thread_count
+from legibly.pp_ocr import STRIP_HEIGHT, Character, recognise
 from legibly.reading import quads
-from legibly.reading.networks import STRIP_HEIGHT, Character, detect, recognise
+from legibly.reading.detector import detect
 from legibly.reading.omissions import with_gaps_marked
 from legibly.restore import Progress
 
@@ -52,7 +54,7 @@ def read_line(image: Array, quad: Array) -> list[Character]:
     """The characters in a quad of `image`."""
     strip = quads.cut_out(image, quad, STRIP_HEIGHT)
     cv2.normalize(strip, strip, 0, 255, cv2.NORM_MINMAX)
-    return with_gaps_marked(recognise(strip), strip)
+    return with_gaps_marked(recognise(strip, thread_count()), strip)
 
 
 def _detect_in(image: Array, area: Array, scale: float, progress: Progress) -> Array:

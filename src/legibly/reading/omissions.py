@@ -8,8 +8,8 @@ from scipy import ndimage
 
 from legibly.arrays import Array
 from legibly.files.lines import UNREADABLE, Phrase
+from legibly.pp_ocr import Character
 from legibly.reading import quads
-from legibly.reading.networks import Character
 from legibly.restore.boxes import as_box
 from legibly.restore.thresholds import SURE_TEXT
 

@@ -9,8 +9,8 @@ import numpy as np
 
 from legibly.arrays import Array
 from legibly.files.lines import UNREADABLE, Word
+from legibly.pp_ocr import Character
 from legibly.reading import quads
-from legibly.reading.networks import Character
 
 _MIN_CONFIDENCE = 0.6
 # The recogniser takes widely spaced digits for the full-width forms of Chinese and Japanese text.

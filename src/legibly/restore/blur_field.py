@@ -92,7 +92,7 @@ class _BlurField:
         if seed.doubt > thresholds.DOUBTFUL:
             return
         patch = Patch(page.pixels[None], cells.enlarged(page.text.astype(np.uint8), page.pixels.shape))
-        whole = self._deep.refine(self._deep.estimate(patch, seed.blur), rounds=2)
+        whole = self._deep.averaged(self._deep.refine(self._deep.estimate(patch, seed.blur), rounds=2))
         for tile in self._tiles:
             part = Estimate(
                 tile.patch, whole.sharp[:, *tile.window], whole.doubt[:, *tile.window], whole.blur

@@ -17,6 +17,7 @@ from legibly.restore.text_blocks import TextBlock
 from legibly.restore.text_masks import has_sure_text, is_tiny
 from legibly.restore.trust import Trust, describe_doubt
 from legibly.restore.verdict import Verdict
+from legibly.restore.words import painted
 
 TOO_SMALL = "the text is too small to read for certain (--scale 3 enlarges it)"
 
@@ -46,7 +47,7 @@ class Canvas:
             ]
         self._unreliable += boxes
         doubt = self._doubt[block.area]
-        np.maximum(doubt, cells.resized(trust.doubt, doubt.shape), out=doubt)
+        np.maximum(doubt, cells.resized(trust.risk, doubt.shape), out=doubt)
         self._kernels += (
             TileKernel(mapped(tile.box, whole(page.pixels.shape), place), blur.kernels[0], page.scale)
             for tile, blur in answer.blurs.items()
@@ -55,9 +56,7 @@ class Canvas:
 
     def restore_mask(self, page: EvenPage, trust: Trust) -> Array:
         """The cells to redraw. Blank paper follows the marks nearest to it, or its noise would be patchy."""
-        boxed = np.zeros_like(trust.improved)
-        for area in trust.unreliable:
-            boxed[area] = True
+        boxed = painted(trust.unreliable, trust.improved.shape)
         draw = trust.improved | boxed if self._settings.guess else trust.improved & ~boxed
         preserve = (page.marked & ~cells.grown(draw, 2)) | (boxed & ~draw)
         return (cells.distance(draw) < cells.distance(preserve)) & page.allowed

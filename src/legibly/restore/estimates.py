@@ -6,7 +6,7 @@ each pixel, says when to stop.
 """
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -30,6 +30,7 @@ from legibly.restore.progress import Progress
 from legibly.restore.thresholds import CERTAIN, CONFIDENT, DOUBTFUL, ECHO, LEAST_CONTRAST, RETRY_ABOVE
 
 _SEARCH_ROUNDS = 8
+_SHIFTS = (3, 5), (5, 2)  # pixels, down and across
 _EDGE_COSTS = 4e-3, 2e-3  # for `guess_kernel`, in the order in which they are tried
 
 
@@ -103,6 +104,19 @@ class Solver:
         self.progress.check()
         sharp, doubt = self.model.guided(patch.pixels, blur and guides_for(patch.pixels, blur))
         return Estimate(patch, sharp.clip(0, 1), doubt, blur)
+
+    def averaged(self, estimate: Estimate) -> Estimate:
+        """With the answers for shifted copies of the patch averaged in. Strides make each err differently."""
+        pixels = estimate.patch.pixels
+        guides = estimate.blur and guides_for(pixels, estimate.blur)
+        total = estimate.sharp.copy()
+        for down, across in _SHIFTS:
+            self.progress.check()
+            padding = (0, 0), (down, 0), (across, 0)
+            shifted_guides = None if guides is None else np.pad(guides, (*padding, (0, 0)), "edge")
+            sharp, _ = self.model.guided(np.pad(pixels, padding, "edge"), shifted_guides)
+            total += sharp[:, down:, across:].clip(0, 1)
+        return replace(estimate, sharp=total / (1 + len(_SHIFTS)))
 
     def refine(
         self, start: Estimate, rounds: int, enough: float = CERTAIN, least_gain: float = 0.02

@@ -4,13 +4,15 @@ import hashlib
 from functools import cache, cached_property
 
 from legibly.arrays import Array
-from legibly.network import GuidedModel, load
-from legibly.network.formats.loading import FINDER, QUICK, SHIPPED
+from legibly.network import GuidedModel, Model, load
+from legibly.network.formats.loading import CHECKER, FINDER, QUICK, SHIPPED
 from legibly.restore import cells, thresholds
 from legibly.restore.blur_field import deblur_tiles
 from legibly.restore.canvas import Canvas
+from legibly.restore.checker import assess
 from legibly.restore.enlarging import enlarge
 from legibly.restore.estimates import Solver
+from legibly.restore.faint_lines import restore_faint_lines
 from legibly.restore.finder import TextMap, find_text
 from legibly.restore.page import SMALLEST_SIDE
 from legibly.restore.progress import Progress
@@ -28,7 +30,7 @@ _load_once = cache(load)
 
 
 class Restorer:
-    """Owns the networks: a guided model, its quick model for easy tiles if any, and the shipped finder.
+    """Owns the networks: a guided model, its quick model if any, and the shipped finder and checker.
 
     Threads may share it.
     """
@@ -36,12 +38,17 @@ class Restorer:
     scale = 1
 
     def __init__(self, model: GuidedModel) -> None:
-        self.model, self.quick, self.finder = model.fast, model.fast.quick, _load_once(FINDER).fast
+        self.model, self.quick = model.fast, model.fast.quick
+        self.finder, self.checker = _load_once(FINDER).fast, _load_once(CHECKER).fast
+
+    @property
+    def _networks(self) -> list[Model]:
+        return [each for each in (self.model, self.quick, self.finder, self.checker) if each]
 
     @cached_property
     def digest(self) -> str:
         """The SHA-256 of every network that shapes a result, in hexadecimal."""
-        digests = (each.result_digest for each in (self.model, self.quick, self.finder) if each)
+        digests = (each.result_digest for each in self._networks)
         return hashlib.sha256(" ".join(digests).encode()).hexdigest()
 
     def restore(
@@ -86,14 +93,16 @@ class Restorer:
             return
         progress.report(0.15)
         answer = deblur_tiles(deep, quick, seed, progress.part(0.15, 0.85))  # a kernel for each tile
+        risk = assess(self.checker, answer.sharp, answer.doubt, answer.residual, answer.contrast)
         spare_faint_marks(block, seed.page, answer)
         # The finder does as well on large letters at half their size.
         seen = cells.shrunk(answer.sharp, 2 if block.height / seed.page.scale > _LARGE_TEXT else 1)
         found_again = find_text(self.finder, seen, progress.part(0.85, 0.9))
-        trust = check(block, seed.page, answer, found_again)
+        trust = check(block, seed.page, answer, found_again, risk, progress)
+        restore_faint_lines(answer.sharp, answer.residual, seed.page.text, block.height / seed.page.scale)
         canvas.record(block, seed.page, answer, trust)
         if block.text.size > _LARGE_BLOCK:  # drawing needs the memory, and the next block has other shapes
-            for model in filter(None, (self.model, self.quick, self.finder)):
+            for model in self._networks:
                 model.release()
         if (mask := canvas.restore_mask(seed.page, trust)).any():
             sharp = enlarge(quick or deep, answer.sharp, seed.page.scale)

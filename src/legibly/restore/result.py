@@ -57,7 +57,7 @@ class Result:
         unreliable: Boxes (left, top, right, bottom) round the text that is too blurred to trust.
         reason: Why it was skipped, or how much of its text is unreliable.
         text_map: H/8×W/8, rounded up: the probability that each cell of 8×8 pixels holds text.
-        doubt_map: Likewise: the error that the network expects in blurred text, over its contrast.
+        doubt_map: Likewise: in restored text, the checker's probability that a stroke is wrong.
             Both maps are None if the image was not searched for text.
         kernels: The blur of each tile for which one was fitted.
         lines: The lines of text in reading order, if they were asked for.

@@ -45,7 +45,7 @@ def find_seed(solver: Solver, grey: Array, block: TextBlock) -> Seed | None:
         is_needed = scale > best.page.scale and _fills_kernel(best)
         if is_needed or best.doubt > tried_above:
             other = _seed_at_scale(solver, grey, block, scale)
-            gain = 0 if is_needed else thresholds.OTHER_SCALE_GAIN
+            gain = thresholds.OTHER_SCALE_GAIN * (-1 if is_needed else 1)
             best = other if other and other.doubt < (1 - gain) * best.doubt else best
     is_easy = best.page.scale == 1 and best.doubt < thresholds.CONFIDENT
     if is_easy or best.estimate.blur is None or best.doubt > thresholds.HOPELESS:

@@ -38,16 +38,24 @@ OTHER_SCALE_GAIN = 0.2  # in the doubt, which shrinking lowers by up to a fifth 
 # In the doubt times the residual. Ten of 11 photos gained 19 to 61%, and crops blurred as stored 15% at most.
 LINEAR_LIGHT_GAIN = 0.17
 
-# Relative doubts. On 18 photos, this share of the words was misread at each, OCR's own slips included.
-WORD_ERRORS = (0.075, 0.02), (0.11, 0.05), (0.13, 0.085), (0.15, 0.17), (0.18, 0.28), (0.22, 0.47), (0.3, 0.7)
+# Doubts. On 18 photos, OCR misread 2% of the words at 0.075, 5% at 0.11,
+# 17% at 0.15, 47% at 0.22 and 70% at 0.3.
 CERTAIN = 0.04  # a search for the kernel stops here
 EASY = 0.085  # a better answer would change no word
 CONFIDENT = 0.1  # no other first kernel is tried
 RETRY_ABOVE = 0.14  # try other first kernels, scales and neighbours
-SHAKY = 0.165  # too much beside doubtful words, or on a poor page
-DOUBTFUL = 0.2  # too much, even in one word
+SHAKY = 0.165  # a kernel is not worth trying on poor tiles nearby
+DOUBTFUL = 0.2  # the kernel has failed, and the words are boxed
 HOPELESS = 0.25  # no tone curve helps
-POOR_PAGE = 0.1  # the share of its words that are expected to be wrong
+
+# The checker's risk of a wrong stroke, averaged over 5×5 cells. On ten photos, OCR misread 28% of the words
+# at 0.05 to 0.1, 40% up to 0.2, and about half above that.
+WRONG_WORD = 0.2
+# Set on 1,281 numbers under the known damage of `benchmarks.wrong_numbers`, of which 77 were restored wrong.
+NUMBER = 0.35  # the checker's probability that a cell lies in a number. This found 99% of them
+SAFE_NUMBER = 0.02  # below this risk, a number is not read. A third were, and none of them was wrong
+NUMBER_WEIGHTS = 0.27, 0.32, 0.4, 1.26  # of the logits of risk, hesitation and its mean, and a constant
+WRONG_NUMBER = 0.08  # the highest chance of error that left under 1% wrong and unboxed. It boxed 16%
 
 ECHO = 0.36  # a peak of the cepstrum. Tables of digits measured 0.17 to 0.3, and double ones 0.54 to 0.78
 

@@ -11,7 +11,7 @@ from legibly.restore.text_blocks import TextBlock
 
 
 def spare_faint_marks(block: TextBlock, page: EvenPage, answer: Deblurred) -> None:
-    """If the block is mostly legible, put the page's own pixels back into `answer`, away from its ink.
+    """If the block is mostly legible, put the page's own pixels back into `answer` between those strokes.
 
     The network sharpens show-through, stains and ruling like any print, which only clutters such a page.
     """
@@ -22,7 +22,11 @@ def spare_faint_marks(block: TextBlock, page: EvenPage, answer: Deblurred) -> No
     usual = np.percentile(cells.resized(cells.highest(contrast, cells.CELL), page.text.shape)[page.text], 75)
     _, is_ink = cv2.threshold(contrast, thresholds.INK * usual, 255, cv2.THRESH_BINARY)
     near_ink = cv2.blur(cells.highest(is_ink, 5), (3, 3))
+    # Blurred text is faint too, as at the far edge of a tilted page.
+    legible = cells.resized_mask(block.legible, page.text.shape)
+    near_blurred = cells.distance(page.text & ~legible) <= cells.distance(page.text & legible)
+    near_blurred = cells.around(cells.grown(near_blurred, 2).astype(np.float32), 3)
     for rows in bands(near_ink.shape):
-        weight = as_floats(near_ink[rows])
+        weight = np.maximum(as_floats(near_ink[rows]), cells.enlarged(near_blurred, near_ink.shape, rows))
         answer.sharp[rows] = page.pixels[rows] + weight * (answer.sharp[rows] - page.pixels[rows])
         answer.doubt[rows] *= weight

@@ -11,16 +11,19 @@ from legibly.arrays import Array
 from legibly.restore import cells, thresholds
 from legibly.restore.blur_field import Deblurred
 from legibly.restore.boxes import Area, Box
-from legibly.restore.covering import covering_areas
+from legibly.restore.checker import Risk, local_contrast
 from legibly.restore.finder import TextMap
-from legibly.restore.lighting import LIT_PAPER, EvenPage
+from legibly.restore.lighting import EvenPage
+from legibly.restore.numbers import doubtful_numbers
+from legibly.restore.progress import Progress
 from legibly.restore.text_blocks import TextBlock
 from legibly.restore.text_masks import has_sure_text
+from legibly.restore.words import boxes_round_words, painted
 
 _VISIBLE_GAIN = 2e-4  # in the power of the gradients
 _MENDED = 0.15  # the power of a change that counts, over that of the gradients
 _NOISE = 0.04**2  # the power of a change that only removes noise
-_FAINTEST_PRINT = 0.28  # of the contrast of a page's text
+_LEAST_INK = 0.15  # a cell's contrast, over that of the page's text
 _NEARLY_ALL, _A_FEW_WORDS = 0.93, 60  # a share of the text, and squares of its height
 _DIFFERENCE = np.array([[-1.0, 1]])
 
@@ -31,53 +34,49 @@ class Trust:
 
     improved: Array  # the answer is visibly better
     unreliable: list[Area]  # round the words that are blurred beyond the model
-    doubt: Array  # the relative doubt in text
+    risk: Array  # in text, the checker's probability of a wrong stroke
 
 
-def check(block: TextBlock, page: EvenPage, answer: Deblurred, found_again: TextMap) -> Trust:
-    """Judge an answer by the network's own doubt, and by what the finder makes of it."""
-    grid = page.text.shape
+def check(
+    block: TextBlock, page: EvenPage, answer: Deblurred, found_again: TextMap, risk: Risk, progress: Progress
+) -> Trust:
+    """Judge an answer by the network's own doubt, and by what the checker and the finder make of it."""
+    grid, height = page.text.shape, block.height / page.scale
     blur_before, blur_after = (
         cells.resized(each, grid) for each in (block.relative_blur, found_again.relative_blur)
     )
     # What looks like text in the answer is judged too, even if it did not before.
     text_after = cells.resized(found_again.text, grid)
     text = page.text | (page.marked & (text_after > thresholds.TEXT))
-    doubt = _relative_doubt(answer) * text
+    mistake = _without_rim(cells.resized(risk.mistake, grid)) * text
+    number = cells.resized(risk.number, grid)
     is_sharpened = _is_sharpened(page.pixels, answer.sharp) & page.marked
     # The network takes a very wide blur for shading, and is sure of it.
     is_still_blurred = page.text & (np.minimum(blur_before, blur_after) > thresholds.STILL_BLURRED)
-    failed = _failed(np.where(is_still_blurred, 1, doubt), text & is_sharpened)
-    if failed.any() and not block.sure.any():  # probably a texture, where letters are invented
-        return Trust(np.zeros_like(failed), [], np.zeros_like(doubt))
+    is_doubted = text & (_relative_doubt(answer) > thresholds.DOUBTFUL)
+    failed = cells.grown(
+        _opened(is_still_blurred | is_doubted) | (cells.around(mistake, 5) > thresholds.WRONG_WORD), 1
+    )
+    numbers = doubtful_numbers(answer.sharp, Risk(mistake, number), text & is_sharpened, height, progress)
+    if (failed | numbers).any() and not block.sure.any():  # probably a texture, where letters are invented
+        return Trust(np.zeros_like(failed), [], np.zeros_like(mistake))
 
     # Text that is only a little soft can be read as it is, so a poor answer for it is simply dropped.
-    unreliable = _opened(failed & ~cells.resized_mask(block.legible, grid))
+    unreliable = failed & ~cells.resized_mask(block.legible, grid)
     # Nor is part of a picture boxed, merely because it might be text.
     is_sure = cells.resized_mask(block.sure, grid) | (text_after > thresholds.SURE_TEXT)
     unreliable = ndimage.binary_propagation(unreliable & _opened(is_sure), mask=unreliable)
-    # Pictures and marks share the fate of the text nearest to them.
-    improved = is_sharpened & (cells.distance(text & ~failed) + 1 < cells.distance(failed))
+    unreliable |= ndimage.binary_propagation(numbers & is_sure, mask=numbers)
+    boxes = boxes_round_words(unreliable, answer.sharp, page.allowed, height)
+    # Paper, pictures and marks share the fate of the letters nearest to them.
+    failed |= numbers | painted(boxes, grid)
+    is_ink = cells.spread(cells.shrunk(answer.sharp, 2), 3, grid) > _LEAST_INK * answer.contrast
+    improved = is_sharpened & (
+        cells.distance(text & is_ink & ~cells.grown(failed, 1)) < cells.distance(failed)
+    )
     if not (block.is_chosen or has_sure_text(found_again)):  # the finder was wrong: this is a figure
         improved[:] = False
-    if unreliable.any():
-        unreliable = (
-            _whole_words(cells.grown(unreliable, 1), answer, block.height / page.scale) & page.allowed
-        )
-    return Trust(improved, list(covering_areas(unreliable)), doubt)
-
-
-def _failed(doubt: Array, redrawn: Array) -> Array:
-    """Doubtful cells, and the shaky ones that join them. The worse a page is, the less it takes."""
-    doubtful, shaky = (_opened(doubt > level) for level in (thresholds.DOUBTFUL, thresholds.SHAKY))
-    if shaky.sum() > (redrawn | shaky).sum() / 2:  # then what seems right is mostly luck
-        return doubt > thresholds.CONFIDENT
-    if (
-        redrawn.any()
-        and np.interp(doubt[redrawn], *np.transpose(thresholds.WORD_ERRORS)).mean() > thresholds.POOR_PAGE
-    ):
-        return shaky
-    return ndimage.binary_propagation(doubtful, mask=shaky)
+    return Trust(improved, boxes, mistake)
 
 
 def describe_doubt(boxes: Iterable[Box], found: TextMap, text: Array) -> str:
@@ -106,12 +105,7 @@ def _relative_doubt(answer: Deblurred) -> Array:
     squares, sizes = (
         cells.around(_without_rim(cells.means(f, answer.doubt)), 9) for f in (np.square, np.asarray)
     )
-    contrast = cells.highest(cells.spread(cells.shrunk(answer.sharp, 2), 9, sizes.shape), 13)
-    return (
-        squares
-        / (sizes + 1e-9)
-        / contrast.clip(min=max(_FAINTEST_PRINT * answer.contrast, thresholds.LEAST_CONTRAST))
-    )
+    return squares / (sizes + 1e-9) / local_contrast(answer.sharp, answer.contrast)
 
 
 def _without_rim(values: Array) -> Array:
@@ -125,15 +119,6 @@ def _without_rim(values: Array) -> Array:
 def _opened(mask: Array) -> Array:
     """Without specks. Even one wrong word raises the doubt of more cells than that."""
     return cells.highest(cells.lowest(mask.astype(np.uint8), 3), 3).astype(bool)
-
-
-def _whole_words(mask: Array, answer: Deblurred, height: float) -> Array:
-    """`mask`, grown along the ink to the ends of the words that it touches, so no number is cut."""
-    ink = LIT_PAPER - cv2.GaussianBlur(cells.shrunk(answer.sharp, 2), (0, 0), 0.06 * height)
-    is_ink = ink > 0.3 * cells.highest(ink, int(height) | 1).clip(min=thresholds.LEAST_CONTRAST)
-    seeds = is_ink & cells.resized_mask(mask, ink.shape)
-    words = ndimage.binary_dilation(seeds, iterations=round(1.5 * height), mask=is_ink)
-    return mask | (cells.resized(words.astype(np.float32), mask.shape) > 0)
 
 
 def _gradient_power(image: Array) -> Array:

@@ -13,8 +13,8 @@ from legibly.errors import InputError
 from legibly.network.formats import model_file
 from legibly.network.model import Model, Precision, Prediction
 
-SHIPPED, QUICK, FINDER = (
-    Path(__file__).parents[2] / f"{name}.safetensors" for name in ("shipped", "quick", "finder")
+SHIPPED, QUICK, FINDER, CHECKER = (
+    Path(__file__).parents[2] / f"{name}.safetensors" for name in ("shipped", "quick", "finder", "checker")
 )
 NAMED = {"shipped": SHIPPED, "quick": QUICK}
 

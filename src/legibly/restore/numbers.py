@@ -1,0 +1,142 @@
+"""A second opinion on each restored number, from a text recogniser.
+
+A reader mends a wrong letter from the rest of its word, but cannot mend a wrong digit. The checker knows
+the restoring networks' habits, while PP-OCR's recogniser has seen far more print, and hesitates over a
+malformed digit whatever caused it. A number is judged by both.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import compress
+
+import cv2
+import numpy as np
+from scipy import ndimage
+from scipy.special import expit, logit
+
+from legibly import pp_ocr
+from legibly.arrays import Array
+from legibly.kernels.pool import parallel_map
+from legibly.restore import cells, thresholds
+from legibly.restore.checker import Risk
+from legibly.restore.progress import Progress
+from legibly.restore.words import LONGEST, in_cells, label_words
+
+_MARGINS = 0.3, 0.2  # of a word's height, added to its length and height for the recogniser
+_NO_OPINION = 0.003  # a hesitation that is as common in right numbers as in wrong ones
+_REACH = 0.45  # of the text's height. A point or a comma can split a number into words this far apart
+
+
+@dataclass(frozen=True)
+class Number:
+    """A word of the answer that the checker takes for a number: a rectangle, in pixels."""
+
+    middle: tuple[float, float]  # x and y
+    length: float  # its longer side
+    height: float
+    angle: float  # of its longer side, in degrees clockwise
+    risk: float  # the checker's highest probability of a wrong stroke in it
+
+    def turned_towards(self, direction: float) -> "Number":
+        """The same rectangle, as text that runs most nearly in `direction`. One digit can run either way."""
+        step = 180 if self.length > 1.8 * self.height else 90
+        turn = step * round((direction - self.angle) / step)
+        length, height = (self.height, self.length) if turn % 180 else (self.length, self.height)
+        return replace(self, length=length, height=height, angle=self.angle + turn)
+
+
+def doubtful_numbers(sharp: Array, risk: Risk, wanted: Array, height: float, progress: Progress) -> Array:
+    """A mask of the cells in numbers that may be wrong.
+
+    Args:
+        sharp: The H×W answer, in 0..1.
+        risk: What the checker makes of it.
+        wanted: A mask of the cells to examine, of the shape of `risk`'s maps.
+        height: That of the text, in pixels.
+        progress: Can cancel the work.
+    """
+
+    def read(number: Number) -> float:
+        progress.check()
+        return hesitation(sharp, number, direction) if number.risk > thresholds.SAFE_NUMBER else 0
+
+    likely = wanted & (risk.number > thresholds.NUMBER)
+    words = label_words(sharp, cells.grown(likely, 1), height) if likely.any() else np.zeros((1, 1), int)
+    numbers = list(find_numbers(words, risk.mistake, likely, height))
+    if all(each.risk <= thresholds.SAFE_NUMBER for each in numbers):
+        return np.zeros_like(wanted)
+    direction = reading_direction(sharp, numbers)
+    chances = chances_of_error([each.risk for each in numbers], parallel_map(read, numbers))
+    reach = np.zeros(sharp.shape, np.uint8)
+    for number in compress(numbers, chances > thresholds.WRONG_NUMBER):
+        level = number.turned_towards(direction)
+        size = level.length + 2 * _REACH * height, level.height / 2
+        cv2.fillConvexPoly(reach, cv2.boxPoints((level.middle, size, level.angle)).astype(np.int32), 1)
+    reached = np.unique(words[reach > 0])
+    return in_cells(np.isin(words, reached[reached > 0]), wanted.shape)
+
+
+def find_numbers(words: Array, mistake: Array, likely: Array, height: float) -> Iterator[Number]:
+    """The labelled `words` that lie mostly in the cells of `likely`."""
+    for label, (rows, columns) in enumerate(ndimage.find_objects(words), 1):
+        y, x = np.nonzero(words[rows, columns] == label)
+        y, x = y + rows.start, x + columns.start
+        own = y * len(likely) // len(words), x * likely.shape[1] // words.shape[1]
+        if len(y) > 0.25 * height**2 and likely[own].mean() > 0.5:
+            (left, top), (length, side), angle = cv2.minAreaRect(np.stack([x, y], axis=1))
+            sides = (length, side, angle) if length > side else (side, length, angle + 90)
+            yield Number((left, top), *sides, risk=float(mistake[own].max()))
+
+
+def reading_direction(sharp: Array, numbers: Sequence[Number]) -> float:
+    """The angle at which the page's longest numbers read best. Upside down, digits look malformed."""
+    longest = sorted(numbers, key=lambda each: each.length)[-3:]
+
+    def total_hesitation(direction: float) -> float:
+        readings = (_read(sharp, each, direction) for each in longest)
+        return sum(np.log(1e-4 + (1 if each is None else each)) for each in readings)
+
+    level = (longest[-1].angle + 90) % 180 - 90
+    upright, upside_down = parallel_map(total_hesitation, [level, level + 180])
+    return level if upright <= upside_down else level + 180
+
+
+def hesitation(sharp: Array, number: Number, direction: float) -> float:
+    """1 less the recogniser's confidence in its least certain character.
+
+    What it does not read as mostly digits may be a script that it does not know, so that counts neither way.
+    """
+    reading = _read(sharp, number, direction)
+    return _NO_OPINION if reading is None else reading
+
+
+def chances_of_error(risks: Sequence[float], hesitations: Sequence[float]) -> Array:
+    """That each number of a page is wrong, by logistic regression.
+
+    The page's mean hesitation counts too: where many digits are malformed, others are wrong and look right.
+    """
+    risk, own = logit(np.clip([risks, hesitations], 1e-4, 1 - 1e-4))
+    return expit(np.dot(thresholds.NUMBER_WEIGHTS, np.broadcast_arrays(risk, own, own.mean(), 1)))
+
+
+def _read(sharp: Array, number: Number, direction: float) -> float | None:
+    """The hesitation, or None if what is read is not mostly digits."""
+    if number.length > LONGEST * number.height:
+        return None
+    # One thread a number gives the same result on any machine.
+    characters = pp_ocr.recognise(_strip(sharp, number.turned_towards(direction)), threads=1, padded_width=0)
+    read = [each for each in characters if each.text != " "]
+    if 2 * sum(each.text.isdigit() for each in read) < max(len(read), 1):
+        return None
+    return 1 - min(each.confidence for each in read)
+
+
+def _strip(sharp: Array, number: Number) -> Array:
+    """A number's pixels, level and black on white, as the recogniser reads them best."""
+    zoom = pp_ocr.STRIP_HEIGHT / ((1 + _MARGINS[1]) * number.height)
+    size = round(zoom * (number.length + _MARGINS[0] * number.height)), pp_ocr.STRIP_HEIGHT
+    transform: Array = cv2.getRotationMatrix2D(number.middle, number.angle, zoom)
+    transform[:, 2] += np.divide(size, 2) - number.middle
+    strip = cv2.warpAffine(sharp, transform, size, flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
+    levels = cv2.normalize(strip, np.empty(0), 0, 255, cv2.NORM_MINMAX, cv2.CV_8U)
+    return cv2.merge([255 - levels if levels.mean() < 128 else levels] * 3)

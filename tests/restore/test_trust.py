@@ -1,0 +1,104 @@
+"""Wrong numbers, faint marks and other scripts, with the shipped networks."""
+
+import cv2
+import numpy as np
+import pytest
+from matplotlib import font_manager
+from PIL import Image, ImageDraw, ImageFont
+from scipy import ndimage
+
+from legibly.restore import Verdict, restore
+from legibly.restore.numbers import find_numbers, hesitation, reading_direction
+from legibly.restore.words import boxes_round_words, label_words, painted
+from tests.restore.samples import boxed, defocused, page, psnr, stored
+
+NUMBERS = "2810063", "9515.69", "4238.61", "7662.50"
+GRID = 20, 32  # the cells of `column_of_numbers`
+
+
+def column_of_numbers():
+    """The middle of number n is at x = 75 and y = 26 + 36 n."""
+    image = np.full((160, 256), 255, np.uint8)
+    for n, text in enumerate(NUMBERS):
+        cv2.putText(image, text, (30, 34 + 36 * n), cv2.FONT_HERSHEY_DUPLEX, 0.75, 0, 1, cv2.LINE_AA)
+    return image / np.float32(255)
+
+
+@pytest.mark.parametrize("turns", range(4))
+@pytest.mark.parametrize("is_negative", [False, True])
+def test_the_recogniser_hesitates_over_a_malformed_digit_alone(turns, is_negative):
+    image, digits = column_of_numbers(), np.s_[50:74, 30:62]
+    image[digits] = ndimage.gaussian_filter(np.minimum(image[digits], image[14:38, 30:62]), 2.2)
+    image = np.rot90(1 - image if is_negative else image, turns).copy()
+    everywhere = np.ones(np.array(image.shape) // 8, bool)
+    numbers = list(find_numbers(label_words(image, everywhere, 22), 0.1 * everywhere, everywhere, 22))
+    direction = reading_direction(image, numbers)
+    assert abs((direction + 90 * turns + 180) % 360 - 180) < 5
+    *clean, malformed = sorted(hesitation(image, number, direction) for number in numbers)
+    assert len(clean) == 3
+    assert max(clean) < 0.002 < 0.01 < malformed
+
+
+@pytest.mark.parametrize(
+    "first_letter", ["א", "ა", "ա", "ب"], ids=["Hebrew", "Georgian", "Armenian", "Arabic"]
+)
+def test_a_script_that_the_recogniser_cannot_read_is_restored_with_no_box(restorer, first_letter, rng):
+    font = ImageFont.truetype(font_manager.findfont("DejaVu Sans"), 22)
+    image = Image.new("L", (320, 224), 255)
+    for row in range(6):
+        words = ("".join(chr(ord(first_letter) + n) for n in rng.integers(17, size=4)) for _ in range(4))
+        ImageDraw.Draw(image).text((24, 20 + 31 * row), " ".join(words), 0, font)
+    assert restore(stored(defocused(np.asarray(image) / 255, 3)), restorer).verdict == Verdict.RESTORED
+
+
+def test_a_box_takes_a_whole_number_and_spares_its_neighbours():
+    image, mask = column_of_numbers(), np.zeros(GRID, bool)
+    mask[7:9, 4:9] = True
+    covered = np.kron(
+        painted(boxes_round_words(mask, image, ~np.zeros(GRID, bool), 22), GRID), np.ones((8, 8))
+    )
+    shares = [covered[top : top + 36][image[top : top + 36] < 0.5].mean() for top in range(8, 150, 36)]
+    assert shares == [0, 1, 0, 0]
+
+
+def test_digits_that_denoising_has_ruined_are_boxed_and_left_as_they_were(restorer):
+    blurred = stored(ndimage.gaussian_filter(page("digits", (224, 320), 17), 2.8), noise=10)
+    damaged = cv2.fastNlMeansDenoising(blurred, h=16)
+    result = restore(damaged, restorer)
+    assert result.verdict == Verdict.UNRELIABLE
+    assert boxed(result)[page("digits", (224, 320), 17) < 0.5].mean() > 0.5
+    assert np.array_equal(result.image[boxed(result)], damaged[boxed(result)])
+
+
+def test_overexposed_digits_are_restored_with_no_box(restorer):
+    truth = page("digits", (224, 320))
+    damaged = stored(1.2 * defocused(0.1 + 0.85 * truth, 3))
+    result = restore(damaged, restorer)
+    assert result.verdict == Verdict.RESTORED
+    assert psnr(result.image, truth) > psnr(damaged, truth) + 3
+
+
+@pytest.mark.parametrize("mark", ["strike-through", "ring"])
+def test_light_pencil_over_print_shows_as_much_as_it_did(restorer, mark):
+    text, pencil = page(shape=(200, 416)), np.zeros((200, 416), np.uint8)
+    row = 40 + int(ndimage.gaussian_filter1d(text.mean(axis=1), 3)[40:120].argmin())
+    if mark == "ring":
+        cv2.ellipse(pencil, (200, row), (90, 16), 0, 0, 360, 255, 1, cv2.LINE_AA)
+    else:
+        cv2.line(pencil, (40, row), (360, row + 2), 255, 1, cv2.LINE_AA)
+    plain, marked = (stored(defocused(0.94 * text * (1 - d * pencil / 255), 3), noise=2) for d in (0, 0.22))
+    among_letters = (pencil > 128) & (text > 0.95) & (ndimage.minimum_filter(text, 9) < 0.5)
+    before = (plain - marked.astype(float))[among_letters].mean()
+    after = (restore(plain, restorer).image - restore(marked, restorer).image.astype(float))[
+        among_letters
+    ].mean()
+    assert after > before
+
+
+def test_moire_behind_blurred_text_gets_no_stronger(restorer):
+    text = page("digits", (224, 320))
+    pattern = 0.04 * (1 + np.sin(np.indices(text.shape).sum(axis=0) * 0.7))
+    damaged = stored(0.94 * defocused(text, 3) * (1 - pattern))
+    result, paper = restore(damaged, restorer), ndimage.minimum_filter(text, 15) > 0.95
+    assert result.changed
+    assert result.image[paper].std() < 1.1 * damaged[paper].std()
