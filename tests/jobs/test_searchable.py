@@ -123,6 +123,16 @@ def test_the_layer_holds_any_script(tmp_path):
         assert [word.text for (word,) in document.digital_text(0)] == texts
 
 
+def test_words_whose_boxes_touch_stay_apart(tmp_path):
+    corners = np.array([[20, 20], [80, 20], [80, 46], [20, 46]])
+    words = [Word(text, corners + np.array([60 * n, 0])) for n, text in enumerate(["Total", "due", "38.50"])]
+    with pikepdf.new() as pdf:
+        add_page(pdf, "", SIZE)
+        add_text_layers(pdf, {0: [Line.of(words)]})
+        pdf.save(tmp_path / "a.pdf")
+    assert tool("pdftotext", tmp_path / "a.pdf", "-").decode().split() == ["Total", "due", "38.50"]
+
+
 def test_an_output_without_a_layer_does_not_count_as_done(untouched, model, tmp_path):
     source = scan_pdf(tmp_path / "a.pdf", letter())
     legibly.deblur_file(source, model=model)

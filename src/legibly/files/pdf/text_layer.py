@@ -3,6 +3,7 @@
 import hashlib
 import math
 from collections.abc import Mapping, Sequence
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from legibly.files.raster import Pixels
 
 _INVISIBLE = 3  # a text rendering mode
 _FONT_SIZE = 0.85  # of a word's height, which includes a margin
+_WORD_GAP = 0.2  # of the font's size. Poppler joins words that touch, even with a space between them
 _SMALLEST = 0.1  # points: viewers drop text without extent
 
 
@@ -39,8 +41,12 @@ def add_text_layers(
         stretch = np.divide((content.width, content.height), sizes[index]) if sizes else 1
         layer: list[tuple[Any, str]] = [([], "q"), (inverse(content.matrix).shorthand, "cm")]
         page.add_resource(font.dictionary, Name.Font, name)
-        for word in (word for line in lines for word in line.words):
-            matrix, size, length = _text_geometry(np.array(word.corners) * stretch)
+        for word, following in (pair for line in lines for pair in zip_longest(line.words, line.words[1:])):
+            corners = np.array(word.corners) * stretch
+            matrix, size, length = _text_geometry(corners)
+            if following:
+                room = math.dist(corners[0], np.multiply(following.corners[0], stretch)) - _WORD_GAP * size
+                length = min(length, max(room, length / 2))
             percent_wide = round(100 * length / (len(word.text) * size * WIDTH / EM), 1)
             layer += [([], "BT"), ([_INVISIBLE], "Tr"), ([name, size], "Tf"), (matrix.shorthand, "Tm")]
             layer += [([percent_wide], "Tz"), ([String(font.encode(word.text + " "))], "Tj"), ([], "ET")]
