@@ -111,7 +111,9 @@ def draw_kernels(photo: Array, result: Result) -> Figure:
 
 def draw_check(guess: Result) -> Figure:
     doubt = ndimage.zoom(guess.doubt_map, CELL, order=0)
-    row = panels({"The answer, before the check": guess.image, "Its doubt, and the words that fail": doubt})
+    row = panels(
+        {"The answer, before the check": guess.image, "Likely mistakes, and the words that fail": doubt}
+    )
     row[1].images[0].set(cmap="Blues", clim=(0, doubt.max()))
     for box in guess.unreliable:
         outline(row[1], box, "darkorange", 2.5)

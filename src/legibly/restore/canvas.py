@@ -58,6 +58,8 @@ class Canvas:
         """The cells to redraw. Blank paper follows the marks nearest to it, or its noise would be patchy."""
         boxed = painted(trust.unreliable, trust.improved.shape)
         draw = trust.improved | boxed if self._settings.guess else trust.improved & ~boxed
+        # The change fades out inside a box, and is undone there later, so the words beside it stay whole.
+        draw |= boxed & cells.grown(draw, 1)
         preserve = (page.marked & ~cells.grown(draw, 2)) | (boxed & ~draw)
         return (cells.distance(draw) < cells.distance(preserve)) & page.allowed
 

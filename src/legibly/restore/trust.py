@@ -71,9 +71,8 @@ def check(
     # Paper, pictures and marks share the fate of the letters nearest to them.
     failed |= numbers | painted(boxes, grid)
     is_ink = cells.spread(cells.shrunk(answer.sharp, 2), 3, grid) > _LEAST_INK * answer.contrast
-    improved = is_sharpened & (
-        cells.distance(text & is_ink & ~cells.grown(failed, 1)) < cells.distance(failed)
-    )
+    passed = text & is_ink & ~cells.grown(failed, 1)
+    improved = is_sharpened & ~failed & (cells.distance(passed) <= cells.distance(failed))
     if not (block.is_chosen or has_sure_text(found_again)):  # the finder was wrong: this is a figure
         improved[:] = False
     return Trust(improved, boxes, mistake)
