@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from legibly.pytorch.modules import from_torch, to_torch
     from legibly.training import train
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "deblur",
     "deblur_file",
