@@ -66,10 +66,11 @@ def picture(sheet: Sheet, style: Style) -> None:
 
 
 def _square_code(rng: Generator) -> np.ndarray:
+    """A random grid of modules, as a QR code's small squares are called, with its three corner marks."""
     modules = rng.random((21 + 4 * rng.integers(6),) * 2) < 0.5
     ring = abs(np.mgrid[-3:5, -3:5]).max(axis=0)
-    finder = (ring == 2) | (ring == 4)
-    modules[:8, :8], modules[:8, -8:], modules[-8:, :8] = finder, finder[:, ::-1], finder[::-1]
+    mark = (ring == 2) | (ring == 4)
+    modules[:8, :8], modules[:8, -8:], modules[-8:, :8] = mark, mark[:, ::-1], mark[::-1]
     return modules
 
 

@@ -39,6 +39,8 @@ def add_text_layers(
         page = pdf.pages[index]
         content = content_of(page)
         stretch = np.divide((content.width, content.height), sizes[index]) if sizes else 1
+        # PDF operators: q and Q save and restore the state, and cm sets the matrix. Between BT and ET,
+        # Tr sets the mode, Tf the font, Tm the place and Tz the width, and Tj shows the text.
         layer: list[tuple[Any, str]] = [([], "q"), (inverse(content.matrix).shorthand, "cm")]
         page.add_resource(font.dictionary, Name.Font, name)
         for word, following in (pair for line in lines for pair in zip_longest(line.words, line.words[1:])):
