@@ -25,7 +25,8 @@ def demo() -> None:
 def test(*arguments: str) -> None:
     """Run all tests. This installs PyTorch."""
     install("dev", TORCH)
-    run("python", "-m", "pytest", *arguments)
+    in_parallel = "--numprocesses", "logical", "--maxprocesses", "4", "--dist", "loadfile"
+    run("python", "-m", "pytest", *in_parallel, *arguments)
 
 
 def test_base(*arguments: str) -> None:
