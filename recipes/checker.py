@@ -26,7 +26,7 @@ from legibly.network.formats.loading import FINDER
 from legibly.restore.cells import CELL
 from legibly.training import single_threaded_torch
 from recipes import mistakes
-from recipes.maps import Pair, add_training_options, train_maps
+from recipes.maps import Pair, add_training_options, cross_entropies, new_seeds, read_shards, train_maps
 from recipes.mistakes import Example
 from recipes.shipped import LEAK
 
@@ -54,7 +54,7 @@ def loss_backward(y: Array, label: Array, p: Array) -> Array:
 
 
 def _entropy(logits: Array, targets: Array, weights: Array) -> Array:
-    return (np.logaddexp(0, logits) - targets * logits) * weights
+    return cross_entropies(logits, targets) * weights
 
 
 def pair(batch: Example) -> Pair:
@@ -92,7 +92,7 @@ def validate(model: Model, x: Array, label: Array) -> dict[str, float]:
 
 
 def train(options: argparse.Namespace) -> None:
-    first, *shards = (Example(**np.load(path)) for path in sorted(options.examples.glob("*.npz")))
+    first, *shards = (Example(**arrays) for arrays in read_shards(options.examples))
     held_out = pair(first)
     train_maps(
         architecture(),
@@ -108,9 +108,8 @@ def make_examples(options: argparse.Namespace) -> None:
     """Adds to the examples that the folder has."""
     stores = [read_store(path) for path in sorted(options.datasets.iterdir())]
     sources = load(options.model).fast, load(FINDER).fast, stores, find_fonts(options.material / "fonts")
-    options.examples.mkdir(parents=True, exist_ok=True)
-    first = max((int(path.stem) + 1 for path in options.examples.glob("*.npz")), default=0)
-    for seed in range(first, first + options.count // SHARD):
+    seeds = new_seeds(options.examples, options.count // SHARD)
+    for seed in seeds:
         examples = islice(mistakes.examples(np.random.default_rng(seed), *sources), SHARD)
         shard = Example(*map(np.stack, zip(*examples, strict=True)))
         np.savez(options.examples / f"{seed:04}.npz", **shard._asdict())

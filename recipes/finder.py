@@ -26,7 +26,7 @@ from legibly.network import Model, Network, layers, thread_count, unet
 from legibly.restore.cells import CELL
 from legibly.restore.finder import HEIGHTS, TYPICAL_HEIGHT, normalised
 from legibly.training import single_threaded_torch
-from recipes.maps import Pair, add_training_options, train_maps
+from recipes.maps import Pair, add_training_options, cross_entropies, new_seeds, read_shards, train_maps
 from recipes.scenes.compose import SIDE, Scene, scenes
 from recipes.scenes.originals import Material
 from recipes.shipped import LEAK
@@ -53,7 +53,7 @@ def loss(y: Array, label: Array) -> Array:
     A label's first four channels are the targets, and the others say how much each counts.
     """
     target, weight = label[..., :4], label[..., 4:] * _WEIGHTS
-    entropy = np.logaddexp(0, y[..., :2]) - target[..., :2] * y[..., :2]
+    entropy = cross_entropies(y[..., :2], target[..., :2])
     error = abs(y[..., 2:] - target[..., 2:])
     huber = np.where(error < _HUBER, error**2 / (2 * _HUBER), error - _HUBER / 2)
     return (np.concatenate([entropy, huber], axis=3) * weight).sum() / y[0, ..., 0].size
@@ -124,7 +124,7 @@ def validate(model: Model, x: Array, label: Array) -> dict[str, float]:
 
 
 def train(options: argparse.Namespace) -> None:
-    first, *shards = (Scene(**np.load(path)) for path in sorted(options.scenes.glob("*.npz")))
+    first, *shards = (Scene(**arrays) for arrays in read_shards(options.scenes))
     held_out = pair(first)
     train_maps(
         architecture(),
@@ -146,14 +146,9 @@ def make_scenes(options: argparse.Namespace) -> None:
     """Adds to the scenes that the folder has."""
     photos, pdfs = sorted((options.material / "backgrounds").iterdir()), sorted(options.pdfs.glob("*.pdf"))
     material = Material(find_fonts(options.material / "fonts"), photos, pdfs)
-    options.scenes.mkdir(parents=True, exist_ok=True)
-    first = max((int(path.stem) + 1 for path in options.scenes.glob("*.npz")), default=0)
+    seeds = new_seeds(options.scenes, options.count // SHARD)
     with ProcessPoolExecutor(thread_count()) as pool:
-        list(
-            pool.map(
-                partial(write_shard, material, options.scenes), range(first, first + options.count // SHARD)
-            )
-        )
+        list(pool.map(partial(write_shard, material, options.scenes), seeds))
 
 
 if __name__ == "__main__":

@@ -39,6 +39,23 @@ class RandomBatches:
         return torch.as_tensor(x, device=device), torch.as_tensor(label, device=device)
 
 
+def cross_entropies(logits: Array, targets: Array) -> Array:
+    """One for each element, so that each can have a weight."""
+    return np.logaddexp(0, logits) - targets * logits
+
+
+def read_shards(folder: Path) -> list[dict[str, Array]]:
+    """The arrays in each of a folder's files of examples, in the order of their seeds."""
+    return [dict(np.load(path)) for path in sorted(folder.glob("*.npz"))]
+
+
+def new_seeds(folder: Path, count: int) -> range:
+    """Seeds for `count` more files of examples in `folder`, which is made if need be."""
+    folder.mkdir(parents=True, exist_ok=True)
+    first = max((int(path.stem) + 1 for path in folder.glob("*.npz")), default=0)
+    return range(first, first + count)
+
+
 def add_training_options(parser: argparse.ArgumentParser, rate: float) -> None:
     parser.add_argument("run", type=Path, help="the folder to train in, or to go on in")
     parser.add_argument("--minutes", type=float, required=True, help="the rate falls to 0 over this time")

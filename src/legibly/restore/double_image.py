@@ -11,7 +11,7 @@ from scipy import fft, ndimage
 
 from legibly.arrays import Array
 from legibly.restore import cells, thresholds
-from legibly.restore.deconvolution import RADIUS, SIZE
+from legibly.restore.deconvolution import SIZE, centres
 
 _SHIFTS = 6, 26  # pixels. The strokes of one letter are nearer, and a kernel holds no more
 _SAMPLE = 256  # pixels a side
@@ -50,7 +50,7 @@ def has_double_image(grey: Array, text: Array, text_height: float) -> bool:
 
 def doubled_kernels(kernel: Array, shift: tuple[float, float]) -> list[Array]:
     """Two copies of a 31×31 kernel, `shift` apart, in several proportions. Each is 1×31×31."""
-    centre = np.array(ndimage.center_of_mass(kernel)) - RADIUS
+    centre = centres(kernel[None])[0]
     first, second = (ndimage.shift(kernel, side * np.array(shift) - centre, order=1) for side in (-0.5, 0.5))
     mixtures = (share * first + (1 - share) * second for share in (0.38, 0.5, 0.62))
     return [(each / each.sum()).reshape(1, SIZE, SIZE) for each in mixtures]

@@ -61,7 +61,9 @@ def doubtful_numbers(sharp: Array, risk: Risk, wanted: Array, height: float, pro
         return hesitation(sharp, number, direction) if number.risk > thresholds.SAFE_NUMBER else 0
 
     likely = wanted & (risk.number > thresholds.NUMBER)
-    words = label_words(sharp, cells.grown(likely, 1), height) if likely.any() else np.zeros((1, 1), int)
+    if not likely.any():
+        return np.zeros_like(wanted)
+    words = label_words(sharp, cells.grown(likely, 1), height)
     numbers = list(find_numbers(words, risk.mistake, likely, height))
     if all(each.risk <= thresholds.SAFE_NUMBER for each in numbers):
         return np.zeros_like(wanted)
@@ -83,9 +85,9 @@ def find_numbers(words: Array, mistake: Array, likely: Array, height: float) -> 
         y, x = y + rows.start, x + columns.start
         own = y * len(likely) // len(words), x * likely.shape[1] // words.shape[1]
         if len(y) > 0.25 * height**2 and likely[own].mean() > 0.5:
-            (left, top), (length, side), angle = cv2.minAreaRect(np.stack([x, y], axis=1))
+            (across, down), (length, side), angle = cv2.minAreaRect(np.stack([x, y], axis=1))
             sides = (length, side, angle) if length > side else (side, length, angle + 90)
-            yield Number((left, top), *sides, risk=float(mistake[own].max()))
+            yield Number((across, down), *sides, risk=float(mistake[own].max()))
 
 
 def reading_direction(sharp: Array, numbers: Sequence[Number]) -> float:

@@ -80,9 +80,7 @@ def check(
 
 def describe_doubt(boxes: Iterable[Box], found: TextMap, text: Array) -> str:
     """How much of the `text` lies in `boxes`, in words."""
-    boxed = np.zeros_like(text)
-    for box in boxes:
-        boxed[cells.covering(box)] = True
+    boxed = painted([cells.covering(box) for box in boxes], text.shape)
     letters = found.letters * text
     count, share = letters[boxed].sum(), letters[boxed].sum() / letters.sum() if text.any() else 1
     if share > _NEARLY_ALL:
