@@ -26,7 +26,15 @@ from legibly.network.formats.loading import FINDER
 from legibly.restore.cells import CELL
 from legibly.training import single_threaded_torch
 from recipes import mistakes
-from recipes.maps import Pair, add_training_options, cross_entropies, new_seeds, read_shards, train_maps
+from recipes.maps import (
+    Pair,
+    add_training_options,
+    cross_entropies,
+    cross_entropy_slopes,
+    new_seeds,
+    read_shards,
+    train_maps,
+)
 from recipes.mistakes import Example
 from recipes.shipped import LEAK
 
@@ -46,11 +54,11 @@ def architecture() -> Network:
 
 def loss(y: Array, label: Array) -> Array:
     """Cross-entropy. A label's first two channels are the targets, and the others their weights."""
-    return _entropy(y, label[..., :2], label[..., 2:]).sum() / y[0, ..., 0].size
+    return _entropy(y, label[..., :2], label[..., 2:]).sum() / (y.shape[1] * y.shape[2])
 
 
 def loss_backward(y: Array, label: Array, p: Array) -> Array:
-    return (expit(y) - label[..., :2]) * label[..., 2:] * (p / y[0, ..., 0].size)
+    return cross_entropy_slopes(y, label[..., :2]) * label[..., 2:] * (p / (y.shape[1] * y.shape[2]))
 
 
 def _entropy(logits: Array, targets: Array, weights: Array) -> Array:
@@ -64,7 +72,7 @@ def pair(batch: Example) -> Pair:
     return batch.features / np.float32(mistakes.LEVELS), np.stack([*targets, *weights], 3, dtype=np.float32)
 
 
-def random_batch(rng: Generator, shards: list[Example]) -> Example:
+def random_batch(rng: Generator, shards: list[Example], count: int) -> Example:
     def example() -> list[Array]:
         shard, number = shards[rng.integers(len(shards))], rng.integers(SHARD)
         top, left = rng.integers((mistakes.SIDE - CROP) // CELL + 1, size=2)
@@ -74,9 +82,9 @@ def random_batch(rng: Generator, shards: list[Example]) -> Example:
             for field, step in zip(shard, [CELL, 1, 1], strict=True)
         ]
 
-    batch = Example(*map(np.stack, zip(*(example() for _ in range(BATCH)), strict=True)))
+    batch = Example(*map(np.stack, zip(*(example() for _ in range(count)), strict=True)))
     # Under unknown damage, neither the doubt nor the residual is of its usual size.
-    gains = np.exp(rng.normal(0, [0.08, 0.15, 0.3], (BATCH, 1, 1, 3))).astype(np.float32)
+    gains = np.exp(rng.normal(0, [0.08, 0.15, 0.3], (count, 1, 1, 3))).astype(np.float32)
     return batch._replace(features=batch.features * gains)
 
 
@@ -97,7 +105,7 @@ def train(options: argparse.Namespace) -> None:
     train_maps(
         architecture(),
         Block("checker_loss", loss, loss_backward),
-        draw=lambda rng: pair(random_batch(rng, shards)),
+        draw=lambda rng: pair(random_batch(rng, shards, options.batch)),
         held_out=held_out,
         scores=lambda model: validate(model, *held_out),
         options=options,
@@ -125,7 +133,7 @@ if __name__ == "__main__":
     making.add_argument("--count", type=int, default=3000, help="each takes 150 kB")
     making.set_defaults(command=make_examples)
     training.add_argument("examples", type=Path)
-    add_training_options(training, RATE)
+    add_training_options(training, RATE, BATCH)
     training.set_defaults(command=train)
     options = parser.parse_args()
     cv2.setNumThreads(0)

@@ -12,6 +12,7 @@ fonts=(
     sil-charis paratype vollkorn freefont-ttf roboto-slab
     # Screens, signs and tills
     open-sans roboto-unhinted lato oxygen league-spartan quicksand inconsolata ocr-a ocr-b
+    3270 anonymous-pro courier-prime firacode go hack hermit jetbrains-mono mononoki noto-mono
     # Handwriting
     comic-neue dkg-handwriting breip humor-sans dancingscript kristi kaushanscript rufscript sjfonts
     ecolier-court
@@ -20,6 +21,7 @@ fonts=(
 )
 # Symbols, ornaments, hairlines, and the many near-copies of Latin Modern that would crowd out the rest.
 unwanted='D050000L|Symbols|-math|_K\.|_I\.|Quran|Hairline|Thin|Lato-(Heavy|Medium|Semi)|ipamp|OCRB[EFLX]|lm[a-z]+([5-9]|12|17)-|lm[a-z]+(lt|slant|unsl|dunh|prop|cond)'
+unwanted+='|Pro Minus|Go-[BIMS][^o]|Go-Bold|(Fira|JetBrains).*-(Extra|Medium|Semi|Retina|.*Italic)'
 
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT

@@ -16,8 +16,8 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from array_api_compat import array_namespace
 from numpy.random import Generator
-from scipy.special import expit
 
 from legibly.arrays import Array
 from legibly.blocks import Block
@@ -26,7 +26,15 @@ from legibly.network import Model, Network, layers, thread_count, unet
 from legibly.restore.cells import CELL
 from legibly.restore.finder import HEIGHTS, TYPICAL_HEIGHT, normalised
 from legibly.training import single_threaded_torch
-from recipes.maps import Pair, add_training_options, cross_entropies, new_seeds, read_shards, train_maps
+from recipes.maps import (
+    Pair,
+    add_training_options,
+    cross_entropies,
+    cross_entropy_slopes,
+    new_seeds,
+    read_shards,
+    train_maps,
+)
 from recipes.scenes.compose import SIDE, Scene, scenes
 from recipes.scenes.originals import Material
 from recipes.shipped import LEAK
@@ -34,7 +42,7 @@ from recipes.shipped import LEAK
 SHARD = 1000  # scenes in a file. The first file is for validation
 BATCH = 16
 RATE = 1.2e-3
-_WEIGHTS = np.array([1, 0.3, 1, 1.5], np.float32)  # of text, sheet, height and blur in the loss
+_SHEET_WEIGHT, _BLUR_WEIGHT = 0.3, 1.5  # in the loss, beside 1 for text and for height
 _HUBER = 0.15  # in a logarithm: larger errors count in proportion, not squared
 
 
@@ -52,17 +60,20 @@ def loss(y: Array, label: Array) -> Array:
 
     A label's first four channels are the targets, and the others say how much each counts.
     """
-    target, weight = label[..., :4], label[..., 4:] * _WEIGHTS
+    xp, target, weight = array_namespace(y), label[..., :4], label[..., 4:]
     entropy = cross_entropies(y[..., :2], target[..., :2])
     error = abs(y[..., 2:] - target[..., 2:])
-    huber = np.where(error < _HUBER, error**2 / (2 * _HUBER), error - _HUBER / 2)
-    return (np.concatenate([entropy, huber], axis=3) * weight).sum() / y[0, ..., 0].size
+    huber = xp.where(error < _HUBER, error**2 / (2 * _HUBER), error - _HUBER / 2)
+    return (xp.concat([entropy, huber], axis=3) * weight).sum() / (y.shape[1] * y.shape[2])
 
 
 def loss_backward(y: Array, label: Array, p: Array) -> Array:
-    target, weight = label[..., :4], label[..., 4:] * _WEIGHTS
-    slopes = expit(y[..., :2]) - target[..., :2], ((y[..., 2:] - target[..., 2:]) / _HUBER).clip(-1, 1)
-    return np.concatenate(slopes, axis=3) * weight * (p / y[0, ..., 0].size)
+    target, weight = label[..., :4], label[..., 4:]
+    slopes = (
+        cross_entropy_slopes(y[..., :2], target[..., :2]),
+        ((y[..., 2:] - target[..., 2:]) / _HUBER).clip(-1, 1),
+    )
+    return array_namespace(y).concat(slopes, axis=3) * weight * (p / (y.shape[1] * y.shape[2]))
 
 
 def labels(batch: Scene) -> Array:
@@ -77,7 +88,8 @@ def labels(batch: Scene) -> Array:
     measured = text * near * rarity
     # So does one blurred word on a sharp page, or the network would give it its neighbours' blur.
     unusual = 1 + 3 * (sizes[1] - sizes[1].mean(axis=(1, 2), keepdims=True)).clip(0, 1.5)
-    weights = counts * (1 + (rarity - 1) * text * inside), np.ones_like(text), measured, measured * unusual
+    for_text, for_sheet = counts * (1 + (rarity - 1) * text * inside), np.full_like(text, _SHEET_WEIGHT)
+    weights = for_text, for_sheet, measured, _BLUR_WEIGHT * measured * unusual
     return np.stack([text * inside, sheet, *sizes, *weights], axis=3, dtype=np.float32)
 
 
@@ -86,7 +98,7 @@ def pair(batch: Scene) -> Pair:
     return x[..., None], labels(batch)
 
 
-def random_batch(rng: Generator, shards: list[Scene]) -> Scene:
+def random_batch(rng: Generator, shards: list[Scene], size: int) -> Scene:
     """Scenes that may be turned, cropped or in another tone curve. Mirrored text would be show-through."""
     shapes = (SIDE, SIDE), (64, SIDE), (96, 64)  # lone lines and the pyramid's top are small
     rows, columns = np.array(shapes[rng.choice(3, p=[0.84, 0.07, 0.09])]) // CELL
@@ -100,7 +112,7 @@ def random_batch(rng: Generator, shards: list[Scene]) -> Scene:
             for field, step in zip(shard, [CELL, 1, 1, 1, 1, 1], strict=True)
         ]
 
-    count = BATCH * min((SIDE // CELL) ** 2 // (rows * columns), 4)
+    count = size * min((SIDE // CELL) ** 2 // (rows * columns), 4)
     batch = Scene(*map(np.stack, zip(*(example() for _ in range(count)), strict=True)))
     levels = np.linspace(0, 1, 256)
     curves = (np.uint8(255.9 * levels ** np.exp(rng.normal(0, 0.25))) for _ in range(count))
@@ -129,7 +141,7 @@ def train(options: argparse.Namespace) -> None:
     train_maps(
         architecture(),
         Block("finder_loss", loss, loss_backward),
-        draw=lambda rng: pair(random_batch(rng, shards)),
+        draw=lambda rng: pair(random_batch(rng, shards, options.batch)),
         held_out=held_out,
         scores=lambda model: validate(model, *held_out),
         options=options,
@@ -160,7 +172,7 @@ if __name__ == "__main__":
     making.add_argument("--count", type=int, default=40_000, help="each takes 76 kB")
     making.set_defaults(command=make_scenes)
     training.add_argument("scenes", type=Path)
-    add_training_options(training, RATE)
+    add_training_options(training, RATE, BATCH)
     training.set_defaults(command=train)
     options = parser.parse_args()
     cv2.setNumThreads(0)

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from array_api_compat import array_namespace
 from numpy.random import Generator
 
 import legibly
@@ -20,7 +21,7 @@ from legibly.network import Network
 from legibly.training.batches import TensorSplit
 from recipes.reporting import Scores, report
 
-EPOCH_STEPS = 500
+EPOCH_STEPS = 2000
 
 Pair = tuple[Array, Array]  # what the network reads, and the label for its loss. Both are N×H×W×C float32
 
@@ -41,7 +42,13 @@ class RandomBatches:
 
 def cross_entropies(logits: Array, targets: Array) -> Array:
     """One for each element, so that each can have a weight."""
-    return np.logaddexp(0, logits) - targets * logits
+    xp = array_namespace(logits)
+    return xp.logaddexp(xp.zeros_like(logits), logits) - targets * logits
+
+
+def cross_entropy_slopes(logits: Array, targets: Array) -> Array:
+    """The derivative of each of `cross_entropies` with respect to its logit."""
+    return (1 + array_namespace(logits).tanh(logits / 2)) / 2 - targets
 
 
 def read_shards(folder: Path) -> list[dict[str, Array]]:
@@ -56,10 +63,12 @@ def new_seeds(folder: Path, count: int) -> range:
     return range(first, first + count)
 
 
-def add_training_options(parser: argparse.ArgumentParser, rate: float) -> None:
+def add_training_options(parser: argparse.ArgumentParser, rate: float, batch: int) -> None:
     parser.add_argument("run", type=Path, help="the folder to train in, or to go on in")
     parser.add_argument("--minutes", type=float, required=True, help="the rate falls to 0 over this time")
     parser.add_argument("--from", dest="start", type=Path, help="a model file to start from")
+    parser.add_argument("--device", default="cpu")
+    parser.add_argument("--batch", type=int, default=batch, help="four times as many suit a GPU")
     parser.add_argument("--rate", type=float, default=rate)
     parser.add_argument("--seed", type=int, default=0)
 
@@ -79,6 +88,7 @@ def train_maps(
         legibly.load(options.start) if options.start else network,
         Dataset(RandomBatches(draw), validation, "custom", digest, examples=list, labels_are_images=False),
         run=options.run,
+        device=options.device,
         value_range=(0, 1),  # so that inputs and labels pass unchanged
         on_epoch=partial(report, options.run, scores),
         minutes=options.minutes,

@@ -29,7 +29,8 @@ SIDE = 224  # pixels
 LEVELS = 127 / checker.FEATURE_LIMIT  # of a stored feature, for each unit
 
 _GENERATED = 0.6  # the other crops are from stored pages, whose numbers are not marked
-_LAYOUTS = layouts.prose, layouts.prose, layouts.digits, layouts.table, layouts.receipt, layouts.form
+_LAYOUTS = layouts.prose, layouts.digits, layouts.digits, layouts.table, layouts.receipt, layouts.form
+_MONOSPACED = 0.2  # of the generated pages
 _STROKE = 0.055  # of the text's height: the scale at which an error changes a letter
 
 
@@ -131,6 +132,8 @@ def _generated(rng: Generator, fonts: Sequence[Font]) -> tuple[Array, Array]:
     """A page in 0..1, and the mask of its numbers."""
     side = SIDE + 2 * MARGIN
     sheet = NumberedSheet(side + 40, side + 100, Random(int(rng.integers(1 << 62))))
+    if rng.random() < _MONOSPACED:
+        fonts = [font for font in fonts if font.monospaced]
     _LAYOUTS[rng.integers(len(_LAYOUTS))](sheet, random_style(rng, fonts))
     mask = Image.new("L", sheet.image.size)
     for _, box in sheet.numbers:

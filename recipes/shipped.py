@@ -31,7 +31,7 @@ from legibly.training.guided.answers import answers
 from legibly.training.scores import psnr
 from recipes.reporting import report
 
-SIZES = {"shipped": {"levels": ((64, 2, 2), (128, 2, 2), (128, 4, 0))}, "quick": {}}
+SIZES = {"shipped": {"levels": ((64, 2, 2), (128, 2, 2), (128, 8, 0))}, "quick": {}}
 LEAK = 0.05  # without one, most units of the coarse levels died
 
 
@@ -83,12 +83,12 @@ def train(options: argparse.Namespace) -> None:
         minutes=options.minutes,
         batch_size=options.batch,
         epoch_size=options.batch,  # crops are drawn at random, so `repeats` counts an epoch's steps
-        repeats=options.epoch_steps or (5000 if on_cuda else 1000),
+        repeats=options.epoch_steps or (20_000 if on_cuda else 1000),
         optimizer="muon",
         learning_rate=options.rate,
         schedule="linear",
         rehearsal=0,  # all its damage is the shipped model's already
-        workers=max(thread_count() - 4, 0),
+        workers=min(max(thread_count() - 4, 0), 4),
         cuda_graph=on_cuda,
         seed=options.seed,
     )
@@ -104,8 +104,8 @@ if __name__ == "__main__":
     start.add_argument("--from", dest="start", help="a model file, `shipped` or `quick`")
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--rate", type=float, default=1.3e-3)
-    parser.add_argument("--batch", type=int, default=16, help="64 suits a GPU")
-    parser.add_argument("--crop", type=int, default=128, help="a multiple of 8; 192 suits a GPU")
-    parser.add_argument("--epoch-steps", type=int, help="by default 1,000, or 5,000 on a GPU")
+    parser.add_argument("--batch", type=int, default=16, help="32 suits a GPU")
+    parser.add_argument("--crop", type=int, default=128, help="a multiple of 8; 256 suits a GPU")
+    parser.add_argument("--epoch-steps", type=int, help="by default 1,000, or 20,000 on a GPU")
     parser.add_argument("--seed", type=int, default=0, help="change it with --from, for new examples")
     train(parser.parse_args())

@@ -129,8 +129,8 @@ def _view(rng: Generator, original: Original, pyramid: list[Array], height: floa
     if not is_scan:
         tilt[:2, :2] += rng.normal(0, 0.08, (2, 2))
         tilt[2, :2] = rng.normal(0, 4e-4, 2).clip(-1e-3, 1e-3)
-    if original.is_sign and rng.random() < 0.3:  # narrow letters, as on plates
-        turn = turn @ np.diag([rng.uniform(0.55, 1), 1, 1])
+    if original.is_sign and rng.random() < 0.4:  # narrow letters, as on plates
+        turn = turn @ np.diag([rng.uniform(0.45, 1), 1, 1])
     transform = _shift(_CANVAS / 2, _CANVAS / 2) @ tilt @ turn @ np.diag([zoom, zoom, 1]) @ _shift(*-centre)
 
     def placed(image: Array, step: float, border: float, method: int = cv2.INTER_LINEAR) -> Array:

@@ -48,8 +48,8 @@ class Original:
 
 
 def random_original(rng: Generator, material: Material) -> Original:
-    kinds = {_pdf_page: 0.3 if material.pdfs else 0, _page: 0.25, _sign: 0.3, _notes: 0.08, _screen: 0.07}
-    kinds |= {_illustrated_page: 0.12, till_receipt: 0.05}
+    kinds = {_pdf_page: 0.3 if material.pdfs else 0, _page: 0.25, _sign: 0.26, _notes: 0.1, _screen: 0.07}
+    kinds |= {_illustrated_page: 0.12, till_receipt: 0.06, _plate: 0.1}
     shares = np.array([*kinds.values()])
     return [*kinds][rng.choice(len(kinds), p=shares / shares.sum())](rng, material)
 
@@ -197,6 +197,25 @@ def _sign(rng: Generator, material: Material) -> Original:
         sheet.rectangle((2, 2, sheet.width - 3, sheet.height - 3), ink=0, thickness=rng.uniform(0.5, 5))
     for number, text in enumerate(lines):
         sheet.write((width - pen.width(text)) / 2, margins[0] + 0.85 * pen.size + number * step, text, pen)
+    return original_of(sheet, is_sign=True)
+
+
+def _plate(rng: Generator, material: Material) -> Original:
+    """A vehicle's number in heavy capitals, in a frame, perhaps between two lines of small print."""
+    random = Random(int(rng.integers(1 << 62)))
+    pen = Pen(choose_font(rng, [font for font in material.fonts if not font.regular] or material.fonts), 40)
+    letters = random.choices(string.ascii_uppercase + 4 * string.digits, k=random.randint(5, 7))
+    letters.insert(random.randint(1, 4), random.choice(["", " ", "-"]))
+    number, margin = "".join(letters), rng.uniform(4, 22)
+    sheet = _sheet(rng, 30 + 2 * margin, pen.width(number) + rng.uniform(8, 30))
+    sheet.rectangle(
+        (1, 1, sheet.width - 2, sheet.height - 2), ink=random.randint(0, 200), thickness=margin / 6
+    )
+    small = replace(pen, size=0.6 * margin, ink=random.randint(0, 170))
+    for baseline in (0.8 * margin, sheet.height - 0.3 * margin) if margin > 10 else ():
+        caption = word(random).upper()
+        sheet.write((sheet.width - small.width(caption)) / 2, baseline, caption, small)
+    sheet.write((sheet.width - pen.width(number)) / 2, margin + 29, number, pen)
     return original_of(sheet, is_sign=True)
 
 

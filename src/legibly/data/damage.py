@@ -69,10 +69,29 @@ def damage(crops: Tensor, rng: Generator | Sequence[Generator], settings: Damage
 
 def apply_faults(crops: Tensor, faults: Sequence[Faults]) -> Damaged:
     """`damage`, with each crop's faults already drawn."""
+    return photographed(printed(crops[..., 0], faults), faults)
+
+
+def printed(crops: Tensor, faults: Sequence[Faults]) -> Tensor:
+    """N×H×W pages before any blur, with their paper, ink, pencil marks and shadows, in 256 levels."""
+    paper, ink = crops.new_tensor([(each.paper, each.ink) for each in faults]).T[:, :, None, None]
+    page, devices = crops.clone(), [each.device for each in faults]
+    _apply(
+        page,
+        [each.thermal_print for each in devices],
+        lambda own, settings: 1 - _multiply(surfaces.thermal_density, 1 - own, settings),
+    )
+    page.mul_(paper - ink).add_(ink)
+    _apply(page, [each.pencil for each in devices], partial(_multiply, surfaces.pencil_marks))
+    _apply(page, [each.shadow for each in devices], partial(_multiply, surfaces.hard_shadow))
+    return _to_8_bits(page)
+
+
+def photographed(page: Tensor, faults: Sequence[Faults]) -> Damaged:
+    """The rest of the damage, for the N×H×W pages that `printed` gave. It overwrites them."""
     devices = [each.device for each in faults]
-    kernels = crops.new_tensor(np.stack([each.kernel for each in faults]))
-    with torch.autocast(crops.device.type, enabled=False):
-        page = _printed(crops[..., 0], faults)
+    kernels = page.new_tensor(np.stack([each.kernel for each in faults]))
+    with torch.autocast(page.device.type, enabled=False):
         sharp = page[:, MARGIN:-MARGIN, MARGIN:-MARGIN].clone()
         backs = [each.show_through for each in devices]
         _apply(sharp, backs, _with_blurred_show_through, page, kernels)
@@ -96,23 +115,8 @@ def apply_faults(crops: Tensor, faults: Sequence[Faults]) -> Damaged:
         _apply(image, [each.enlargement for each in devices], processing.resample)
         for settings in zip_longest(*(each.compressions for each in devices)):
             _apply(image, list(settings), jpeg)
-    noise = crops.new_tensor([each.noise for each in faults])
+    noise = page.new_tensor([each.noise for each in faults])
     return Damaged(_to_8_bits(image)[..., None], _to_8_bits(sharp)[..., None], kernels, noise)
-
-
-def _printed(crops: Tensor, faults: Sequence[Faults]) -> Tensor:
-    """The page before any blur: its paper, ink, pencil marks and shadows."""
-    paper, ink = crops.new_tensor([(each.paper, each.ink) for each in faults]).T[:, :, None, None]
-    page, devices = crops.clone(), [each.device for each in faults]
-    _apply(
-        page,
-        [each.thermal_print for each in devices],
-        lambda own, settings: 1 - _multiply(surfaces.thermal_density, 1 - own, settings),
-    )
-    page.mul_(paper - ink).add_(ink)
-    _apply(page, [each.pencil for each in devices], partial(_multiply, surfaces.pencil_marks))
-    _apply(page, [each.shadow for each in devices], partial(_multiply, surfaces.hard_shadow))
-    return _to_8_bits(page)
 
 
 def _camera_pipeline(images: Tensor, faults: list[Faults]) -> Tensor:

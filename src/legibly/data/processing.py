@@ -56,40 +56,49 @@ def demosaic(images: Tensor, red_and_blue_weights: list[float]) -> Tensor:
 
 def denoise(images: Tensor, settings: list[Denoising]) -> Tensor:
     """Average each pixel with those nearby, weighted by how alike their patches are (Buades et al., 2005)."""
-    _, height, width = images.shape
-    for image, (_, strength, patch, search) in zip(images, settings, strict=True):
-        padded = functional.pad(image[None], [patch + search] * 4, "replicate")[0]
-        own = padded[search:-search, search:-search]
-        total, weights = torch.zeros_like(image), torch.zeros_like(image)
-        for row in padded.unfold(0, len(own), 1).unfold(1, own.shape[1], 1):  # a row of offsets at a time
-            distance = (row - own).square_()
-            for axis, side in (1, height), (2, width):
-                sums = distance.narrow(axis, 0, side).clone()
-                for start in range(1, 2 * patch + 1):
-                    sums += distance.narrow(axis, start, side)
-                distance = sums
-            weight = distance.mul_(-1 / (strength * (2 * patch + 1)) ** 2).clamp_(min=-30).exp_()
-            weights += weight.sum(dim=0)
-            total += weight.mul_(row[:, patch : patch + height, patch : patch + width]).sum(dim=0)
-        image.copy_(total / weights)
+    for radii in {(each.patch_radius, each.search_radius) for each in settings}:
+        numbers = [n for n, each in enumerate(settings) if (each.patch_radius, each.search_radius) == radii]
+        strengths = per_image(images, [settings[number].strength for number in numbers])
+        images[numbers] = _non_local_means(images[numbers], strengths, *radii)
     return images
+
+
+def _non_local_means(images: Tensor, strengths: Tensor, patch: int, search: int) -> Tensor:
+    _, height, width = images.shape
+    padded = functional.pad(images, [patch + search] * 4, "replicate")
+    own, gain = padded[:, search:-search, search:-search], -1 / (strengths * (2 * patch + 1)) ** 2
+    total, weights = torch.zeros_like(images), torch.zeros_like(images)
+    shifted = padded.unfold(1, own.shape[1], 1).unfold(2, own.shape[2], 1).movedim(0, 2)
+    for row in shifted:  # a row of offsets at a time, offsets×N×H×W
+        distance = (row - own).square_()
+        for axis, side in ((2, height), (3, width)) if patch else ():
+            sums = distance.narrow(axis, 0, side) + distance.narrow(axis, 1, side)
+            for start in range(2, 2 * patch + 1):
+                sums += distance.narrow(axis, start, side)
+            distance = sums
+        weight = distance.mul_(gain).clamp_(min=-30).exp_()
+        weights += weight.sum(dim=0)
+        total += weight.mul_(row[..., patch : patch + height, patch : patch + width]).sum(dim=0)
+    return total / weights
 
 
 def resample(images: Tensor, settings: list[Enlargement]) -> Tensor:
     """Shrink and enlarge again, which loses fine detail and makes the noise blotchy."""
     for image, (factor, shrinking, enlarging) in zip(images, settings, strict=True):
         down, across = (
-            images.new_tensor(_resizing(small, side, enlarging))
-            @ images.new_tensor(_resizing(side, small, shrinking))
+            _resizing(small, side, enlarging, images.device)
+            @ _resizing(side, small, shrinking, images.device)
             for side, small in ((side, max(1, round(side / factor))) for side in image.shape)
         )
         image.copy_(down @ image @ across.T)
     return images
 
 
-def _resizing(before: int, after: int, method: Image.Resampling) -> np.ndarray:
+@lru_cache(maxsize=16)
+def _resizing(before: int, after: int, method: Image.Resampling, device: torch.device) -> Tensor:
     """The after×before matrix by which Pillow resizes a column."""
-    return np.array(Image.fromarray(np.eye(before, dtype=np.float32)).resize((before, after), method))
+    identity = Image.fromarray(np.eye(before, dtype=np.float32))
+    return torch.tensor(np.array(identity.resize((before, after), method)), device=device)
 
 
 def sharpen(images: Tensor, settings: list[tuple[float, float]]) -> Tensor:

@@ -30,7 +30,7 @@ DEVICES = replace(  # each fault more often than in a user's dataset, and under 
 )
 PHONE = replace(  # a phone's faults mostly come together
     ANY,
-    blurs=Blurs(gaussian=0.05, defocus=0.4, defocused_shake=0.4),
+    blurs=Blurs(gaussian=0.05, defocus=0.35, defocused_shake=0.55, shake_radius=(0.7, 4.5), skew=1.1),
     linear_light=0.6,  # the rest stands for photos that are restored in linear light
     resampled=0.03,
     partly_sharp=0.02,
@@ -45,12 +45,13 @@ PHONE = replace(  # a phone's faults mostly come together
         NO_DEVICES,
         thermal_print=0.15,
         pencil=0.06,
-        wide_defocus=0.06,
+        wide_defocus=0.12,
+        wide_radius=(5.5, 11.5),
         tone_curve=0.6,
         oversampled=0.7,
         demosaiced=0.6,
         denoised=0.6,
-        recompressed=0.1,
+        recompressed=0.15,
     ),
 )
 DIM_ROOM = replace(  # a wide aperture, a long exposure and a high gain
@@ -78,4 +79,4 @@ HOPELESS = replace(  # so that the network learns when to doubt
     noisy=1,
     noise=(0.5, 8),
 )
-KINDS = (ANY, 0.22), (DEVICES, 0.35), (PHONE, 0.22), (DIM_ROOM, 0.13), (ENLARGED, 0.06), (HOPELESS, 0.02)
+KINDS = (ANY, 0.22), (DEVICES, 0.28), (PHONE, 0.27), (DIM_ROOM, 0.15), (ENLARGED, 0.06), (HOPELESS, 0.02)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from string import ascii_lowercase
 
 from legibly.network import layers
 from legibly.network.graph import Network
@@ -103,7 +104,7 @@ def unet(
         body.append(replace(layer, learning_rate={"filters": rate, "biases": min(rate / 5, 0.1)}))
 
     def residual_blocks(stem: str, width: int, count: int) -> None:
-        for name in (f"{stem}{letter}" for letter in "abcd"[:count]):
+        for name in (f"{stem}{letter}" for letter in ascii_lowercase[:count]):
             skip = body[-1].name
             conv(f"{name}_conv1", width, width, gain=1)
             body.append(layers.relu(f"{name}_relu", leak=leak))

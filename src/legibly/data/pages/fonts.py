@@ -22,6 +22,7 @@ class Font:
     regular: bool
     """Neither bold, light nor slanted."""
     characters: frozenset[str] = field(repr=False)
+    monospaced: bool = False
 
 
 def matplotlib_data() -> Path:
@@ -39,7 +40,10 @@ def read_font(path: Path) -> Font:
         face = FT2Font(str(path))
     except (OSError, RuntimeError) as error:
         raise InputError(f"{path} cannot be read as a font.") from error
-    return Font(path, face.style_name.split(" ")[-1] in _REGULAR, frozenset(map(chr, face.get_charmap())))
+    characters = frozenset(map(chr, face.get_charmap()))
+    face.set_size(12, 72)  # without a size, every width is 0
+    widths = {face.load_char(ord(each)).linearHoriAdvance for each in characters & set("iM0")}
+    return Font(path, face.style_name.split(" ")[-1] in _REGULAR, characters, monospaced=len(widths) == 1)
 
 
 @cache

@@ -19,21 +19,23 @@ from legibly.errors import InputError
 
 # Each layout, with its share of varied pages.
 _LAYOUTS: dict[str, tuple[Callable[[Sheet, Style], None], float]] = {
-    "prose": (layouts.prose, 0.34),
-    "digits": (layouts.digits, 0.08),
+    "prose": (layouts.prose, 0.3),
+    "digits": (layouts.digits, 0.11),
     "table": (layouts.table, 0.12),
-    "receipt": (layouts.receipt, 0.08),
-    "form": (layouts.form, 0.08),
+    "receipt": (layouts.receipt, 0.13),
+    "form": (layouts.form, 0.07),
     "headlines": (layouts.headlines, 0.06),
-    "drawing": (graphics.drawing, 0.05),
+    "drawing": (graphics.drawing, 0.04),
     "codes": (graphics.codes, 0.03),
-    "picture": (graphics.picture, 0.16),
+    "picture": (graphics.picture, 0.14),
 }
 KINDS = tuple(_LAYOUTS)
 
 _SHAPE = (800, 800)
 _OTHER_ALPHABET = 0.2
 _LIGHT_ON_DARK = 0.06
+# Tills and terminals use monospaced fonts, whose dotted and slashed zeros are easily taken for 6, 8 or 9.
+_MONOSPACED = {"receipt": 0.65, "digits": 0.3}
 
 
 @dataclass(frozen=True)
@@ -112,7 +114,10 @@ def varied_page(seed: int, fonts: Sequence[Font] = ()) -> GeneratedPage:
 def fill_at_random(sheet: Sheet, rng: Generator, fonts: Sequence[Font] = ()) -> str:
     """Draw any layout in any style, and return its kind."""
     kind = KINDS[rng.choice(len(KINDS), p=[share for _, share in _LAYOUTS.values()])]
-    _LAYOUTS[kind][0](sheet, random_style(rng, fonts or built_in_fonts()))
+    fonts = fonts or built_in_fonts()
+    if kind in _MONOSPACED and rng.random() < _MONOSPACED[kind]:
+        fonts = [font for font in fonts if font.monospaced] or fonts
+    _LAYOUTS[kind][0](sheet, random_style(rng, fonts))
     return kind
 
 

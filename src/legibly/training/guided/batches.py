@@ -68,7 +68,7 @@ class GuidedBatches(Batches):
         super().__init__(model, dataset, settings, world)
         on_cuda = world.device.type == "cuda"
         self._length = _ROUND_ON_CUDA if on_cuda else _ROUND_ELSEWHERE
-        self._stream = torch.cuda.Stream(world.device) if on_cuda else None
+        self._stream = torch.cuda.Stream(world.device, priority=-1) if on_cuda else None
         self._outputs: list[Tensor] = []
 
         _, height, width, _ = dataset.train.batch([0], 0)[0].shape

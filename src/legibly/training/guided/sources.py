@@ -14,7 +14,7 @@ from torch import Tensor
 
 from legibly.arrays import Array
 from legibly.data import Split
-from legibly.data.damage import MARGIN, apply_faults
+from legibly.data.damage import MARGIN, photographed, printed
 from legibly.data.faults import Faults
 from legibly.data.sharp_pages import SharpPages
 from legibly.restore.deconvolution import fit_kernels
@@ -37,14 +37,16 @@ class PageSource:
     size: tuple[int, int]  # of what the network reads
     rim = 24  # more pixels on each side, so that guides are mostly as they are in the middle of a page
 
-    def draw(self, rng: Generator, count: int) -> tuple[Tensor, list[Faults]]:
+    def draw(self, rng: Generator, count: int) -> tuple[Tensor, Tensor, list[Faults]]:
+        """The crops as uint8, before and after they are `printed`, which is work for a CPU."""
         height, width = (side + 2 * (self.rim + MARGIN) for side in self.size)
-        crops = np.stack([self.pages.random_crop(rng, height, width) for _ in range(count)])
-        return torch.from_numpy(crops), [self.pages.random_faults(rng) for _ in range(count)]
+        crops = torch.from_numpy(np.stack([self.pages.random_crop(rng, height, width) for _ in range(count)]))
+        faults = [self.pages.random_faults(rng) for _ in range(count)]
+        return crops, printed(crops / 255, faults).mul_(255).round_().byte(), faults
 
-    def pairs(self, drawn: tuple[Tensor, list[Faults]], device: torch.device) -> Pairs:
-        crops = drawn[0].to(device) / 255
-        result = apply_faults(crops[..., None], drawn[1])
+    def pairs(self, drawn: tuple[Tensor, Tensor, list[Faults]], device: torch.device) -> Pairs:
+        crops, pages = (each.to(device) / 255 for each in drawn[:2])
+        result = photographed(pages, drawn[2])
         original = crops[:, MARGIN:-MARGIN, MARGIN:-MARGIN]
         return Pairs(result.damaged[..., 0], result.sharp[..., 0], original, result.kernels)
 
