@@ -29,6 +29,7 @@ from legibly.data import Blurs, Damage, DeviceDamage
 from legibly.data.damage import MARGIN, damage
 from legibly.data.pages import choose_font, find_fonts, layouts, turned
 from legibly.data.pages.sheet import SUPERSAMPLING, Pen
+from legibly.data.shipped_damage import PHONE
 from legibly.pp_ocr import STRIP_HEIGHT, recognise
 from recipes.mistakes import Number, NumberedSheet
 
@@ -56,6 +57,7 @@ KNOWN = {
     "A hard shadow": _device(hard_shadow=1, shadow_darkness=(0.5, 0.75)),
     "Clipped highlights": _device(overexposed=1, gain=(1.15, 1.4)),
     "Show-through": _device(show_through=1, back_darkness=(0.15, 0.33)),
+    "A phone's processing": replace(PHONE, undamaged=0, partly_sharp=0),
 }
 
 

@@ -33,7 +33,6 @@ def test_the_loss_has_the_right_derivative(rng):
 @pytest.fixture
 def examples(tmp_path, rng, monkeypatch):
     monkeypatch.setattr(checker, "SHARD", 2)
-    monkeypatch.setattr(checker, "BATCH", 2)
     features = rng.integers(-60, 60, (2, mistakes.SIDE, mistakes.SIDE, 3), np.int8)
     maps = rng.random((2, 2, mistakes.SIDE // 8, mistakes.SIDE // 8)).astype(np.float16)
     for number in 0, 1:
@@ -43,5 +42,6 @@ def examples(tmp_path, rng, monkeypatch):
 
 def test_a_short_run_leaves_a_checker(examples):
     run = examples / "run"
-    checker.train(Namespace(examples=examples, run=run, minutes=0.002, start=None, rate=1e-3, seed=0))
+    options = {"start": None, "rate": 1e-3, "seed": 0, "device": "cpu", "batch": 2}
+    checker.train(Namespace(examples=examples, run=run, minutes=0.002, **options))
     assert legibly.load(run / "half.safetensors")(np.zeros((1, 64, 96, 3), np.float32)).shape == (1, 8, 12, 2)

@@ -64,9 +64,9 @@ def test_a_short_run_leaves_a_finder_and_its_figures(batch, tmp_path, monkeypatc
     monkeypatch.setattr(finder, "SHARD", len(batch.pixels))
     for number in 0, 1:
         np.savez(tmp_path / f"{number}.npz", **batch._asdict())
-    options = Namespace(scenes=tmp_path, run=tmp_path / "run", minutes=0.005, start=None, rate=1e-3, seed=0)
-    finder.train(options)
-    model = legibly.load(options.run / "half.safetensors")
+    options = {"start": None, "rate": 1e-3, "seed": 0, "device": "cpu", "batch": 4}
+    finder.train(Namespace(scenes=tmp_path, run=tmp_path / "run", minutes=0.005, **options))
+    model = legibly.load(tmp_path / "run/half.safetensors")
     assert model(np.zeros((1, 64, 96, 1), np.float32)).shape == (1, 8, 12, 4)
     scores = dict(entry.split() for entry in capsys.readouterr().out.splitlines()[-1].split("; ")[1:])
     assert 0 <= float(scores["text_missed"]) <= 1

@@ -7,17 +7,17 @@ trained on their mistakes, and also sees whether the letters look like print and
 from typing import NamedTuple
 
 import cv2
-import numpy as np
 from scipy.special import expit
 
 from legibly.arrays import Array
 from legibly.network import Model
 from legibly.restore import cells, thresholds
+from legibly.restore.blur_field import Deblurred
+from legibly.restore.map_networks import predict_cells
+from legibly.restore.progress import Progress
 
-STRIDE = 16  # of the network
-FEATURE_LIMIT = 2  # its inputs lie within this of 0
+FEATURE_LIMIT = 2  # the network's inputs lie within this of 0
 
-_BAND, _HALO = 768, 48  # rows at a time, and those read beyond them
 _FAINTEST_PRINT = 0.28  # of the contrast of a page's text
 
 
@@ -28,18 +28,13 @@ class Risk(NamedTuple):
     number: Array  # that the cell lies in a number, which no reader can mend from its spelling
 
 
-def assess(checker: Model, sharp: Array, doubt: Array, residual: Array, contrast: float) -> Risk:
-    """The risk in an H×W answer. See `features` for the arguments."""
-    bands = []
-    for top in range(0, len(sharp), _BAND):
-        rows = slice(max(top - _HALO, 0), top + _BAND + _HALO)
-        height, width = sharp[rows].shape
-        inputs = features(sharp[rows], doubt[rows], residual[rows], contrast)
-        padded = cv2.copyMakeBorder(inputs, 0, -height % STRIDE, 0, -width % STRIDE, cv2.BORDER_REFLECT)
-        logits = checker(padded[None])[0]
-        bands.append(logits[(top - rows.start) // cells.CELL :][: _BAND // cells.CELL])
-    rows_of_cells, columns = cells.grid_shape(sharp.shape)
-    return Risk(*expit(np.vstack(bands)[:rows_of_cells, :columns]).transpose(2, 0, 1))
+def assess(checker: Model, answer: Deblurred, progress: Progress) -> Risk:
+    """The risk in each cell of an answer."""
+
+    def input_for(rows: slice) -> Array:
+        return features(answer.sharp[rows], answer.doubt[rows], answer.residual[rows], answer.contrast)
+
+    return Risk(*expit(predict_cells(checker, input_for, len(answer.sharp), progress)).transpose(2, 0, 1))
 
 
 def features(sharp: Array, doubt: Array, residual: Array, contrast: float) -> Array:

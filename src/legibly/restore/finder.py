@@ -16,6 +16,7 @@ from legibly.network import Model
 from legibly.restore import cells, thresholds
 from legibly.restore.boxes import Area
 from legibly.restore.cells import CELL, grid_shape
+from legibly.restore.map_networks import predict_cells
 from legibly.restore.progress import Progress
 
 HEIGHTS = 5, 44  # of the text that the network was taught to report, in pixels of its level
@@ -24,8 +25,6 @@ PIXEL_BLUR = 0.29  # the spread of a square pixel, which its fourth output inclu
 
 _NOISE_FLOOR = 0.015  # keeps `normalised` from amplifying blank paper without limit
 _BEST_HEIGHT = 20  # at which it is surest
-_STRIDE = 32  # of the network
-_BAND, _HALO = 1024, 64  # rows at a time, and those read beyond them
 _SMALLEST_LEVEL = 56  # pixels a side
 
 
@@ -112,19 +111,7 @@ def normalised(grey: Array) -> Array:
 
 def _read_level(finder: Model, grey: Array, progress: Progress) -> Array:
     """H/8×W/8×4: the logits of text and sheet, and the logarithms of height and blur."""
-    bands = []
-    for top in range(0, len(grey), _BAND):
-        progress.check()
-        first = max(top - _HALO, 0)
-        band = grey[first : top + _BAND + _HALO]
-        # The model would pad with zeros, and the network has never seen those.
-        padded = cv2.copyMakeBorder(
-            band, 0, -band.shape[0] % _STRIDE, 0, -band.shape[1] % _STRIDE, cv2.BORDER_REFLECT
-        )
-        rows, columns = grid_shape(band.shape)
-        output = finder(normalised(padded)[None, ..., None])[0, :rows, :columns]
-        bands.append(output[(top - first) // CELL :][: _BAND // CELL])
-    return np.vstack(bands)
+    return predict_cells(finder, lambda rows: normalised(grey[rows]), len(grey), progress)
 
 
 def _decode_output(output: Array, step: int) -> list[Array]:

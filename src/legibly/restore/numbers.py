@@ -36,6 +36,7 @@ class Number:
     height: float
     angle: float  # of its longer side, in degrees clockwise
     risk: float  # the checker's highest probability of a wrong stroke in it
+    hesitation: float = 0  # the recogniser's, once it has read the number
 
     def turned_towards(self, direction: float) -> "Number":
         """The same rectangle, as text that runs most nearly in `direction`. One digit can run either way."""
@@ -55,11 +56,6 @@ def doubtful_numbers(sharp: Array, risk: Risk, wanted: Array, height: float, pro
         height: That of the text, in pixels.
         progress: Can cancel the work.
     """
-
-    def read(number: Number) -> float:
-        progress.check()
-        return hesitation(sharp, number, direction) if number.risk > thresholds.SAFE_NUMBER else 0
-
     likely = wanted & (risk.number > thresholds.NUMBER)
     if not likely.any():
         return np.zeros_like(wanted)
@@ -67,13 +63,12 @@ def doubtful_numbers(sharp: Array, risk: Risk, wanted: Array, height: float, pro
     numbers = list(find_numbers(words, risk.mistake, likely, height))
     if all(each.risk <= thresholds.SAFE_NUMBER for each in numbers):
         return np.zeros_like(wanted)
-    direction = reading_direction(sharp, numbers)
-    chances = chances_of_error([each.risk for each in numbers], parallel_map(read, numbers))
+    numbers = read_numbers(sharp, numbers, progress)
+    chances = expit(evidence(numbers) @ thresholds.NUMBER_WEIGHTS)
     reach = np.zeros(sharp.shape, np.uint8)
     for number in compress(numbers, chances > thresholds.WRONG_NUMBER):
-        level = number.turned_towards(direction)
-        size = level.length + 2 * _REACH * height, level.height / 2
-        cv2.fillConvexPoly(reach, cv2.boxPoints((level.middle, size, level.angle)).astype(np.int32), 1)
+        size = number.length + 2 * _REACH * height, number.height / 2
+        cv2.fillConvexPoly(reach, cv2.boxPoints((number.middle, size, number.angle)).astype(np.int32), 1)
     reached = np.unique(words[reach > 0])
     return in_cells(np.isin(words, reached[reached > 0]), wanted.shape)
 
@@ -88,6 +83,18 @@ def find_numbers(words: Array, mistake: Array, likely: Array, height: float) -> 
             (across, down), (length, side), angle = cv2.minAreaRect(np.stack([x, y], axis=1))
             sides = (length, side, angle) if length > side else (side, length, angle + 90)
             yield Number((across, down), *sides, risk=float(mistake[own].max()))
+
+
+def read_numbers(sharp: Array, numbers: Sequence[Number], progress: Progress) -> list[Number]:
+    """A page's `numbers`, turned the way that they run. Those that are not safe get their hesitation."""
+    direction = reading_direction(sharp, numbers)
+
+    def read(number: Number) -> Number:
+        progress.check()
+        own = hesitation(sharp, number, direction) if number.risk > thresholds.SAFE_NUMBER else 0
+        return replace(number.turned_towards(direction), hesitation=own)
+
+    return parallel_map(read, numbers)
 
 
 def reading_direction(sharp: Array, numbers: Sequence[Number]) -> float:
@@ -112,13 +119,13 @@ def hesitation(sharp: Array, number: Number, direction: float) -> float:
     return _NO_OPINION if reading is None else reading
 
 
-def chances_of_error(risks: Sequence[float], hesitations: Sequence[float]) -> Array:
-    """That each number of a page is wrong, by logistic regression.
+def evidence(numbers: Sequence[Number]) -> Array:
+    """N×4: what a logistic regression reads, to give the chance that each of a page's numbers is wrong.
 
     The page's mean hesitation counts too: where many digits are malformed, others are wrong and look right.
     """
-    risk, own = logit(np.clip([risks, hesitations], 1e-4, 1 - 1e-4))
-    return expit(np.dot(thresholds.NUMBER_WEIGHTS, np.broadcast_arrays(risk, own, own.mean(), 1)))
+    risk, own = logit(np.clip([(each.risk, each.hesitation) for each in numbers], 1e-4, 1 - 1e-4)).T
+    return np.stack(np.broadcast_arrays(risk, own, own.mean(), 1), axis=1)
 
 
 def _read(sharp: Array, number: Number, direction: float) -> float | None:

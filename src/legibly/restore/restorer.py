@@ -93,7 +93,7 @@ class Restorer:
             return
         progress.report(0.15)
         answer = deblur_tiles(deep, quick, seed, progress.part(0.15, 0.85))  # a kernel for each tile
-        risk = assess(self.checker, answer.sharp, answer.doubt, answer.residual, answer.contrast)
+        risk = assess(self.checker, answer, progress)
         spare_faint_marks(block, seed.page, answer)
         # The finder does as well on large letters at half their size.
         seen = cells.shrunk(answer.sharp, 2 if block.height / seed.page.scale > _LARGE_TEXT else 1)

@@ -63,3 +63,7 @@ def test_a_folder_adds_its_fonts_and_a_bad_one_is_named(tmp_path):
     (tmp_path / "bad.otf").write_text("not a font")
     with pytest.raises(InputError, match=r"bad\.otf"):
         find_fonts(tmp_path)
+
+
+def test_only_fonts_of_one_width_count_as_monospaced():
+    assert {font.path.stem.split("-")[0] for font in find_fonts() if font.monospaced} == {"DejaVuSansMono"}
