@@ -15,15 +15,15 @@ UNCHECKED = "not checked: this model cannot tell where it is wrong"
 
 
 class PlainRestorer:
-    """Delivers the model's own output. Every page is `restored`, with `UNCHECKED` as the reason."""
+    """A `PageRestorer` that returns the model's output as `restored`, with `UNCHECKED` as the reason."""
 
     def __init__(self, model: Model) -> None:
         self.model = model
         shape = trial_shape(model.network)
-        _, height, width, self._outputs = geometries(model.network, shape)[model.network.output].shape
+        _, height, width, self._output_channels = geometries(model.network, shape)[model.network.output].shape
         self.scale = max(round(height / shape[1]), 1)
-        if self.scale > LARGEST_SCALE or round(width / shape[2]) > self.scale:
-            raise InputError(f"A model may enlarge a page up to {LARGEST_SCALE} times, alike both ways.")
+        if self.scale > LARGEST_SCALE or max(round(width / shape[2]), 1) != self.scale:
+            raise InputError(f"A model may enlarge up to {LARGEST_SCALE} times, equally in height and width.")
 
     @property
     def digest(self) -> str:
@@ -38,7 +38,7 @@ class PlainRestorer:
     def restore(
         self, image: Array, settings: RestoreSettings, progress: Progress, pixel_aspect: float
     ) -> Result:
-        """A grey model takes the colours one by one. The page stays grey or colour, as it was."""
+        """A grey model runs on each channel separately. The caller, `page.restore`, applies `settings`."""
         progress.check()
         planes = np.atleast_3d(image)
         groups = np.split(planes, planes.shape[2], axis=2) if self.model.channels == 1 else [planes]
@@ -49,7 +49,7 @@ class PlainRestorer:
     def _apply(self, pixels: Array) -> Array:
         """The result for H×W×C pixels, with the same C. A colour model takes grey as three channels."""
         height, width, channels = pixels.shape
-        inputs, outputs = self.model.channels, self._outputs
+        inputs, outputs = self.model.channels, self._output_channels
         if channels not in (1, inputs) or outputs not in (1, inputs):
             raise InputError(f"A model that turns {inputs} channels into {outputs} cannot restore this page.")
         y = self.model(np.broadcast_to(as_floats(pixels), (1, height, width, inputs)))[0]

@@ -19,7 +19,7 @@ class RestoreSettings:
 
     Args:
         clean: Make the paper white.
-        guess: Draw the network's guess even where it is unreliable.
+        guess: Use the network's output even where it is unreliable, instead of keeping the original.
         regions: Boxes (left, top, right, bottom). Only these are restored, whether or not text is found.
         scale: From 1 to 4: how many times wider and higher the result is.
 
@@ -42,7 +42,7 @@ class TileKernel(NamedTuple):
 
     box: Box
     kernel: Array  # 31×31, summing to 1
-    scale: float  # pixels of the image for each of the kernel's
+    scale: float  # image pixels per kernel pixel
 
 
 @dataclass(frozen=True)
@@ -50,12 +50,12 @@ class Result:
     """What became of one image.
 
     Attributes:
-        image: The restored image, of the same kind as the input, and of its size times the scale.
+        image: The restored image: an array or a PIL image, like the input, and `scale` times as large.
             Boxes and maps are always in the input's pixels.
         verdict: `sharp`, `restored`, `unreliable` or `skipped`.
-        changed: Whether any pixel was redrawn.
+        changed: False if the pixels are the input's, untouched.
         unreliable: Boxes (left, top, right, bottom) round the text that is too blurred to trust.
-        reason: Why it was skipped, or how much of its text is unreliable.
+        reason: Why it was skipped, how much of its text is unreliable, or that it was not checked.
         text_map: H/8×W/8, rounded up: the probability that each cell of 8×8 pixels holds text.
         doubt_map: Likewise: in restored text, the checker's probability that a stroke is wrong.
             Both maps are None if the image was not searched for text.

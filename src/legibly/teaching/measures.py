@@ -10,7 +10,7 @@ from legibly.network import Network, geometry
 
 
 def tensor_geometries(network: Network) -> dict[str, Geometry]:
-    """Every tensor's shape and window, by its layer's name, for one image of about 64×64."""
+    """Each layer's output shape and filter size, stride and padding, for one image of about 64×64."""
     return geometry.geometries(network, geometry.trial_shape(network))
 
 
@@ -21,7 +21,8 @@ def multiply_adds(network: Network) -> int:
         network: A network, such as `model.network`.
 
     Returns:
-        The count. A convolution at full resolution adds H′·W′·C·K to it, and other layers nothing.
+        The count. A convolution at full resolution adds its filters' height × width × input channels ×
+        output channels. Other layers add nothing.
 
     Example:
         >>> from legibly.network import Network, layers
@@ -35,7 +36,8 @@ def receptive_field(network: Network) -> tuple[int, int]:
     """The size of the patch of input that one pixel of the output can depend on.
 
     Args:
-        network: A network, with or without a loss.
+        network: A network, with or without a loss. A block of your own counts as 1×1, unless it has a
+            `geometry`.
 
     Returns:
         The patch's height and width, in pixels.
@@ -70,4 +72,4 @@ def psnr(images: Array, sharp: Array) -> float:
         raise InputError(f"The images must be N×H×W×C, but their shape is {np.shape(sharp)}.")
     require_shape("The result", images, sharp.shape)
     errors = np.square(images.clip(0, 1) - sharp, dtype=float).mean(axis=(1, 2, 3))
-    return float(np.mean(-10 * np.log10(errors.clip(min=1e-6))))
+    return float(np.mean(-10 * np.log10(errors.clip(min=1e-6))))  # 1e-6 is 60 dB

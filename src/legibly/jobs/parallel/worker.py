@@ -36,8 +36,9 @@ class FileWorker:
 
     def __init__(self, pickled_model: bytes, options: Options, threads: int, stop: threading.Event) -> None:
         set_threads(threads)
-        os.environ.setdefault("OPENCV_FOR_THREADS_NUM", str(threads))  # or it starts one for each core
-        warnings.filterwarnings("ignore", module="PIL")  # about damaged EXIF, which is carried over as it is
+        os.environ.setdefault("OPENCV_FOR_THREADS_NUM", str(threads))  # OpenCV's default is one a core
+        # Pillow warns about damaged EXIF, which is copied to the output unchanged.
+        warnings.filterwarnings("ignore", module="PIL")
         self._restorer, self._options = restorer_for(pickle.loads(pickled_model)), options
         self._progress = Progress(cancelled=stop.is_set)
         self._per_thread = threading.local()
@@ -45,14 +46,14 @@ class FileWorker:
     def restore_file(self, task: Task) -> WorkerReply:
         """Decode, restore and write, all on this thread. Raises `CancelledError` once `stop` is set."""
         self._progress.check()
-        if not hasattr(self._per_thread, "reader"):
+        if not hasattr(self._per_thread, "reader"):  # a reader's cache is not thread-safe
             self._per_thread.reader = ProvenanceReader(self._options.password)
         job = FileJob(task, self._restorer.digest, self._options, self._per_thread.reader)
         messages: list[str] = []
         with closing(job), collect_warnings(messages, from_any_thread=False):
             for page in job.decode_pages():
                 restored = restore_page(page, self._restorer, self._options, self._progress)
-                self._progress.check()
+                self._progress.check()  # `restore_page` returns errors, and a cancelled page has not failed
                 job.finish_page(page, restored)
                 del page, restored  # or their pixels would stay in memory all through the next page
         assert job.result

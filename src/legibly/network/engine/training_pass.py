@@ -19,13 +19,14 @@ from legibly.network.layers import INPUT
 
 
 class TrainingPass:
-    """Fill `input`, run `forward` and read `output`; then fill `dy` and run `backward`.
+    """Fill `input`, run `forward` and read `output`. Then fill `dy` and run `backward`.
 
-    That adds each weight's gradient to its flat array in `memory`, of which `gradients` are views
-    in the weights' shapes. The weights may change between runs.
+    `dy` is the derivative of the loss with respect to `output`, and `backward` may overwrite it. Each
+    weight's gradient is added to its flat array in `buffers`, of which `gradients` are views in the weights'
+    shapes. The weights may change between runs.
     """
 
-    def __init__(self, network: Network, shape: Shape, memory: dict[str, Array]) -> None:
+    def __init__(self, network: Network, shape: Shape, buffers: dict[str, Array]) -> None:
         steps, geometry_of = plan(network, training=True), geometries(network, shape)
         self._images = {step.name: Image.allocate(*geometry_of[step.name].shape) for step in steps[:-1]}
         self.input, self.output = aligned(*shape), aligned(*geometry_of[network.output].shape)
@@ -41,34 +42,39 @@ class TrainingPass:
             self.forward.add(*prepare, *apply)
 
         # Derivatives are needed only of tensors that depend on a weight.
-        self._steps: dict[str, FusedStep] = {}
+        self._learning_steps: dict[str, FusedStep] = {}
         for step in steps:
-            if step.layer.weights or any(name in self._steps for name in step.sources):
-                self._steps[step.name] = step
+            if step.layer.weights or any(name in self._learning_steps for name in step.sources):
+                self._learning_steps[step.name] = step
         # A tensor's derivative is a sum, with a term from each of its readers.
         self._terms_left = Counter([network.output, *(name for step in steps for name in step.sources)])
         self._derivatives: dict[str, Image] = {}
         self._free_images: dict[Shape, list[Image]] = defaultdict(list)
-        self._add_image(network.output, Image.of(self.dy))
-        for step in reversed(self._steps.values()):
-            self._backpropagate(step, calls[step.name], memory)
+        self._add_ready_term(network.output, Image.of(self.dy))
+        for step in reversed(self._learning_steps.values()):
+            self._backpropagate(step, calls[step.name], buffers)
             self._release(self._derivatives.pop(step.name))
 
-    def _backpropagate(self, step: FusedStep, calls: LayerCalls, memory: dict[str, Array]) -> None:
-        dy = self._derivatives[step.name]  # already through the step's activation: see `_fused_activation`
+    def _backpropagate(self, step: FusedStep, calls: LayerCalls, buffers: dict[str, Array]) -> None:
+        # If the step's activation is fused, this is already the derivative of what went into that.
+        dy = self._derivatives[step.name]
         if step.addend:
-            self._add_image(step.addend, dy)
+            self._add_ready_term(step.addend, dy)
         names = [f"{step.layer.name}.{name}" for name in step.layer.weights]
-        gradients = calls.weight_gradients(dy, [memory[name] for name in names])
+        gradients = calls.weight_gradients(dy, [buffers[name] for name in names])
         for name, (call, gradient) in zip(names, gradients, strict=True):
             self.backward.add(call)
             self.gradients[name] = gradient
         for index, name in enumerate(step.inputs):
             self._add_term(name, partial(calls.backward, index, dy, allocate=self._allocator()))
 
-    def _add_image(self, name: str, term: Image) -> None:
-        """Add `term` to a tensor's derivative. The first is not copied, unless it must pass an activation."""
-        if name in self._steps and name not in self._derivatives and self._fused_activation(name) is None:
+    def _add_ready_term(self, name: str, term: Image) -> None:
+        """Add `term` to a tensor's derivative. A first term is shared, not copied, if nothing is fused."""
+        if (
+            name in self._learning_steps
+            and name not in self._derivatives
+            and self._fused_activation(name) is None
+        ):
             self._derivatives[name] = term
             self._terms_left[name] -= 1
         else:
@@ -76,7 +82,7 @@ class TrainingPass:
 
     def _add_term(self, name: str, calls: Callable[[Output], Calls]) -> None:
         """Add what `calls` write to a tensor's derivative."""
-        if name not in self._steps:
+        if name not in self._learning_steps:
             return
         value, earlier = self._images[name], self._derivatives.get(name)
         activation = self._fused_activation(name)
@@ -91,17 +97,17 @@ class TrainingPass:
             self._release(earlier)
 
     def _fused_activation(self, name: str) -> Activation | None:
-        """The activation that made a tensor, if the next term is its last and so must go back through it."""
-        activation = self._steps[name].output(self._images).activation
+        """The activation whose backward pass is fused into a tensor's next term. Only the last has one."""
+        activation = self._learning_steps[name].output(self._images).activation
         is_fused = activation is not None and not activation.needs_input and self._terms_left[name] == 1
         return activation if is_fused else None
 
     def _release(self, image: Image) -> None:
-        """Let a later derivative reuse this memory, unless another tensor's is the same image."""
+        """Let a later derivative reuse this memory, unless that of another tensor still shares it."""
         if not any(image is other for other in self._derivatives.values()):
             self._free_images[image.shape].append(image)
 
     def _allocator(self) -> Allocate:
         """Memory for one step's transformed filters. All steps share it, so that it stays in cache."""
-        order = itertools.count()
+        order = itertools.count()  # keeps a step's arrays of the same shape apart
         return lambda *shape: self._filter_memory.setdefault((next(order), shape), aligned(*shape))
