@@ -88,7 +88,7 @@ def train(options: argparse.Namespace) -> None:
         learning_rate=options.rate,
         schedule="linear",
         rehearsal=0,  # all its damage is the shipped model's already
-        workers=min(max(thread_count() - 4, 0), 4),
+        workers=max(thread_count() - 4, 0),
         cuda_graph=on_cuda,
         seed=options.seed,
     )

@@ -82,8 +82,8 @@ class TensorSplit:
         return len(self.sharp)
 
     def batch(self, indices: Indices, seed: int, device: Device = "cpu") -> Batch:
-        rows = torch.as_tensor(np.asarray(indices), device=device)
-        return self.damaged.index_select(0, rows), self.sharp.index_select(0, rows)
+        rows = torch.as_tensor(np.asarray(indices), device=self.sharp.device)
+        return self.damaged.index_select(0, rows).to(device), self.sharp.index_select(0, rows).to(device)
 
 
 def _cached(split: Split, device: Device) -> Split:
