@@ -25,6 +25,7 @@ from legibly.restore.boxes import whole
 from legibly.restore.checker import assess
 from legibly.restore.estimates import Solver
 from legibly.restore.finder import find_text
+from legibly.restore.moire import without_moire
 from legibly.restore.numbers import evidence, find_numbers, read_numbers
 from legibly.restore.restorer import Restorer
 from legibly.restore.seed import find_seed
@@ -49,6 +50,7 @@ def judge(restorer: Restorer, page: Trial) -> list[Judged]:
     (block,) = blocks_in(find_text(restorer.finder, grey, progress), [whole(grey.shape)])
     if (seed := find_seed(solver, grey, block)) is None:
         return []
+    seed = without_moire(solver, None, seed, progress)
     answer, scale = deblur_tiles(solver, None, seed, progress), seed.page.scale
     risk, height = assess(restorer.checker, answer, progress), block.height / scale
     likely = risk.number > thresholds.NUMBER

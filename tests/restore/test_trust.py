@@ -95,6 +95,23 @@ def test_light_pencil_over_print_shows_as_much_as_it_did(restorer, mark):
     assert after > before
 
 
+def test_digits_under_broad_bent_moire_are_restored_with_no_box(restorer):
+    text = page("digits", (224, 320))
+    y, x = np.indices(text.shape)
+    stripes = 1 + 0.08 * np.sin(0.4 * x + 0.1 * y + 3e-4 * (x - 160) ** 2)
+    result = restore(stored(0.87 * defocused(text, 3.5) * stripes), restorer)
+    assert result.verdict == Verdict.RESTORED
+    assert psnr(result.image / 0.87, text) > 24
+
+
+def test_show_through_behind_blurred_text_gets_no_stronger(restorer):
+    front, back = page("digits", (224, 320)), ndimage.gaussian_filter(page(shape=(224, 320))[:, ::-1], 0.8)
+    damaged = stored(0.94 * defocused(front * (0.75 + 0.25 * back), 3))
+    result, paper = restore(damaged, restorer), ndimage.minimum_filter(front, 15) > 0.95
+    assert result.changed
+    assert result.image[paper].std() < 1.1 * damaged[paper].std()
+
+
 def test_moire_behind_blurred_text_gets_no_stronger(restorer):
     text = page("digits", (224, 320))
     pattern = 0.04 * (1 + np.sin(np.indices(text.shape).sum(axis=0) * 0.7))

@@ -14,6 +14,7 @@ from legibly.restore.enlarging import enlarge
 from legibly.restore.estimates import Solver
 from legibly.restore.faint_lines import restore_faint_lines
 from legibly.restore.finder import TextMap, find_text
+from legibly.restore.moire import without_moire
 from legibly.restore.page import SMALLEST_SIDE
 from legibly.restore.progress import Progress
 from legibly.restore.result import RestoreSettings, Result
@@ -91,6 +92,7 @@ class Restorer:
         seed = find_seed(deep, canvas.grey, block)  # its scale, even light, and a first kernel
         if seed is None:
             return
+        seed = without_moire(deep, quick, seed, progress.part(0.1, 0.15))
         progress.report(0.15)
         answer = deblur_tiles(deep, quick, seed, progress.part(0.15, 0.85))  # a kernel for each tile
         risk = assess(self.checker, answer, progress)

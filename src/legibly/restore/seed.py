@@ -35,6 +35,13 @@ class Seed:
     def doubt(self) -> float:
         return self.estimate.relative_doubt
 
+    def moved_to(self, page: EvenPage, solver: Solver) -> "Seed":
+        """The same tiles of a page that differs only in its pixels, with the kernel refined for those."""
+        tiles = cut_tiles(page, self.first.patch.text_height)
+        first = tiles[self.tiles.index(self.first)]
+        start = solver.estimate(first.patch, self.estimate.blur)
+        return Seed(page, tiles, first, solver.refine(start, rounds=2))
+
 
 def find_seed(solver: Solver, grey: Array, block: TextBlock) -> Seed | None:
     """None if the block is blank. `grey` is the whole image, in 0..1."""
@@ -93,9 +100,7 @@ def _seed_at_scale(solver: Solver, grey: Array, block: TextBlock, scale: float) 
 def _in_linear_light(solver: Solver, grey: Array, block: TextBlock, seed: Seed) -> Seed:
     """A lens blurs light before the camera's tone curve, so a kernel fits a photo better without it."""
     page = replace(even_light(grey, block, seed.page.scale, CAMERA_GAMMA), marked=seed.page.marked)
-    tiles = cut_tiles(page, block.height / page.scale)
-    first = tiles[seed.tiles.index(seed.first)]
-    return Seed(page, tiles, first, solver.refine(solver.estimate(first.patch, seed.estimate.blur), rounds=2))
+    return seed.moved_to(page, solver)
 
 
 def _residual(seed: Seed) -> float:
