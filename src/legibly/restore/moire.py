@@ -8,6 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from numpy.polynomial import Polynomial
 from scipy import fft
 
 from legibly.arrays import Array
@@ -48,8 +49,14 @@ def _without_stripes(pixels: Array, residual: Array) -> Array:
 
 
 def _relative(pixels: Array, residual: Array) -> Array:
-    """The residual as a share of the light, since stripes dim ink and paper alike."""
-    return residual / (pixels - residual).clip(min=0.3)
+    """The residual as a share of the light, since stripes dim ink and paper alike.
+
+    A camera's tone curve leaves a residual that follows the lines of text, which are stripes too. So the
+    part that depends on the brightness is taken out first.
+    """
+    explained = pixels - residual
+    tone_curve = Polynomial.fit(explained[::3, ::3].ravel(), residual[::3, ::3].ravel(), 3, domain=[0, 1])
+    return (residual - tone_curve(explained)).astype(np.float32) / explained.clip(min=0.3)
 
 
 def _spectra(image: Array) -> Array:
