@@ -51,8 +51,8 @@ class _Solution:
 
 def deblur_tiles(deep: Solver, quick: Solver | None, seed: Seed, progress: Progress) -> Deblurred:
     """Solve every tile of the seed's page."""
-    is_small = seed.page.pixels.size <= _SMALL_PAGE
-    field = _BlurField(deep, None if is_small else quick, seed)
+    is_small, deep = seed.page.pixels.size <= _SMALL_PAGE, seed.turned(deep)
+    field = _BlurField(deep, seed.turned(quick) if quick and not is_small else None, seed)
     if is_small and len(seed.tiles) > 1:
         field.try_one_kernel(seed.page)
     while len(field.solved) < len(seed.tiles):
@@ -66,6 +66,10 @@ def deblur_tiles(deep: Solver, quick: Solver | None, seed: Seed, progress: Progr
     sharp, doubt = cv2.blur(seed.page.pixels, (9, 9)), np.zeros_like(seed.page.pixels)
     residual = np.zeros_like(doubt)
     estimates = {tile: field.solved[tile].estimate for tile in seed.tiles}
+    if seed.page.scale > 1:
+        hardest = _hardest(estimates)
+        averaged = parallel_map(deep.averaged_over_sizes, [estimates[tile] for tile in hardest])
+        estimates.update(zip(hardest, averaged, strict=True))
     residuals = parallel_map(Estimate.residual, [*estimates.values()])
     for (tile, estimate), own_residual in zip(estimates.items(), residuals, strict=True):
         paste(residual, tile, own_residual[0])
@@ -74,6 +78,14 @@ def deblur_tiles(deep: Solver, quick: Solver | None, seed: Seed, progress: Progr
     return Deblurred(
         sharp, doubt, residual, {tile: each.blur for tile, each in estimates.items()}, seed.estimate.contrast
     )
+
+
+def _hardest(estimates: dict[Tile, Estimate]) -> list[Tile]:
+    """The tiles that gain most from more passes, as many as a small page has."""
+    doubts = {tile: each.relative_doubt for tile, each in estimates.items() if tile.text_share}
+    hard = [tile for tile, doubt in doubts.items() if thresholds.EASY < doubt < thresholds.HOPELESS]
+    hard.sort(key=lambda tile: -doubts[tile] * tile.text_share**0.5)
+    return hard[: _SMALL_PAGE // next(iter(estimates)).patch.pixels.size]
 
 
 class _BlurField:

@@ -7,12 +7,13 @@ each pixel, says when to stop.
 
 import math
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from legibly.arrays import Array
 from legibly.network import GuidedModel
+from legibly.restore import cells
 from legibly.restore.deconvolution import (
     RADIUS,
     Blur,
@@ -22,6 +23,7 @@ from legibly.restore.deconvolution import (
     guides,
     periodic,
     reblur,
+    scaled,
     with_noise,
 )
 from legibly.restore.double_image import Echo, doubled_kernels, strongest_echo
@@ -31,6 +33,7 @@ from legibly.restore.thresholds import CERTAIN, CONFIDENT, DOUBTFUL, ECHO, LEAST
 
 _SEARCH_ROUNDS = 8
 _SHIFTS = (3, 5), (5, 2)  # pixels, down and across
+_ZOOMS = 0.78, 1.27
 _EDGE_COSTS = 4e-3, 2e-3  # for `guess_kernel`, in the order in which they are tried
 
 
@@ -98,12 +101,11 @@ class Solver:
 
     model: GuidedModel
     progress: Progress = field(default_factory=Progress)
+    quarter_turns: int = 0  # that bring the text upright for the network, which knows upright letters best
 
     def estimate(self, patch: Patch, blur: Blur | None) -> Estimate:
         """One pass of the network, which works blind if `blur` is None."""
-        self.progress.check()
-        sharp, doubt = self.model.guided(patch.pixels, blur and guides_for(patch.pixels, blur))
-        return Estimate(patch, sharp.clip(0, 1), doubt, blur)
+        return Estimate(patch, *self._run(patch.pixels, blur and guides_for(patch.pixels, blur)), blur)
 
     def averaged(self, estimate: Estimate) -> Estimate:
         """With the answers for shifted copies of the patch averaged in. Strides make each err differently."""
@@ -111,12 +113,26 @@ class Solver:
         guides = estimate.blur and guides_for(pixels, estimate.blur)
         total = estimate.sharp.copy()
         for down, across in _SHIFTS:
-            self.progress.check()
             padding = (0, 0), (down, 0), (across, 0)
             shifted_guides = None if guides is None else np.pad(guides, (*padding, (0, 0)), "edge")
-            sharp, _ = self.model.guided(np.pad(pixels, padding, "edge"), shifted_guides)
-            total += sharp[:, down:, across:].clip(0, 1)
+            total += self._run(np.pad(pixels, padding, "edge"), shifted_guides)[0][:, down:, across:]
         return replace(estimate, sharp=total / (1 + len(_SHIFTS)))
+
+    def averaged_over_sizes(self, estimate: Estimate) -> Estimate:
+        """With the answers for a smaller and a larger copy averaged in. Each misreads other letters.
+
+        It costs the finest detail, so it suits a page that was shrunk anyway.
+        """
+        (pixels,), total = estimate.patch.pixels, estimate.sharp[0].copy()
+        blur = estimate.blur or estimate.fitted_blur()
+        for zoom in _ZOOMS:
+            shape = [cells.CELL * max(round(zoom * side / cells.CELL), 1) for side in pixels.shape]
+            copy = cells.resized(pixels, shape) if zoom < 1 else cells.enlarged(pixels, shape, smooth=True)
+            factors = np.divide(shape, pixels.shape, dtype=np.float32)
+            own_blur = Blur(scaled(blur.kernels[0], *factors)[None], blur.noise, blur.drift * factors)
+            (sharp,) = self.estimate(Patch(copy[None]), own_blur).sharp
+            total += cells.enlarged(sharp, pixels.shape, smooth=True)
+        return replace(estimate, sharp=(total / (1 + len(_ZOOMS))).clip(0, 1)[None])
 
     def refine(
         self, start: Estimate, rounds: int, enough: float = CERTAIN, least_gain: float = 0.02
@@ -144,6 +160,13 @@ class Solver:
                 other = self.refine(self.estimate(patch, guess), _SEARCH_ROUNDS)
                 best = min(best, other, key=lambda each: each.relative_doubt)
         return self._without_double_image(best)
+
+    def _run(self, pixels: Array, guides: Array | None) -> tuple[Array, Array]:
+        """The network's answer and its doubt."""
+        self.progress.check()
+        turn, turn_back = (partial(np.rot90, k=sign * self.quarter_turns, axes=(1, 2)) for sign in (1, -1))
+        sharp, doubt = self.model.guided(turn(pixels), None if guides is None else turn(guides))
+        return np.ascontiguousarray(turn_back(sharp)).clip(0, 1), np.ascontiguousarray(turn_back(doubt))
 
     def _without_double_image(self, estimate: Estimate) -> Estimate:
         """If the answer still holds two copies of the text, try kernels that explain both."""

@@ -89,7 +89,7 @@ class Restorer:
 
     def _restore_block(self, block: TextBlock, canvas: Canvas, progress: Progress) -> None:
         deep, quick = Solver(self.model, progress), Solver(self.quick, progress) if self.quick else None
-        seed = find_seed(deep, canvas.grey, block)  # its scale, even light, and a first kernel
+        seed = find_seed(deep, canvas.grey, block)  # its scale, turn, even light and first kernel
         if seed is None:
             return
         seed = without_moire(deep, quick, seed, progress.part(0.1, 0.15))
@@ -107,7 +107,7 @@ class Restorer:
             for model in self._networks:
                 model.release()
         if (mask := canvas.restore_mask(seed.page, trust)).any():
-            sharp = enlarge(quick or deep, answer.sharp, seed.page.scale)
+            sharp = enlarge(seed.turned(quick or deep), answer.sharp, seed.page.scale)
             canvas.draw(block, seed.page, sharp, mask, progress)
 
     @cached_property

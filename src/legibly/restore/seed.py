@@ -1,6 +1,6 @@
 """The seed: a block's first blur kernel, from which those of all its other tiles are grown.
 
-It is estimated on the easiest tile. The same search chooses the scale and the tone curve to work at.
+It is estimated on the easiest tile. The same search chooses the scale, turn and tone curve to work at.
 """
 
 from collections.abc import Iterator
@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from legibly.arrays import Array
+from legibly.kernels.pool import parallel_map
 from legibly.restore import cells, thresholds
 from legibly.restore.deconvolution import RADIUS, reblur
 from legibly.restore.estimates import Estimate, Solver
@@ -30,17 +31,23 @@ class Seed:
     tiles: list[Tile]
     first: Tile
     estimate: Estimate
+    quarter_turns: int = 0  # see `Solver`
 
     @property
     def doubt(self) -> float:
         return self.estimate.relative_doubt
 
+    def turned(self, solver: Solver) -> Solver:
+        """`solver`, showing its network this page's text upright."""
+        return replace(solver, quarter_turns=self.quarter_turns)
+
     def moved_to(self, page: EvenPage, solver: Solver) -> "Seed":
         """The same tiles of a page that differs only in its pixels, with the kernel refined for those."""
         tiles = cut_tiles(page, self.first.patch.text_height)
         first = tiles[self.tiles.index(self.first)]
+        solver = self.turned(solver)
         start = solver.estimate(first.patch, self.estimate.blur)
-        return Seed(page, tiles, first, solver.refine(start, rounds=2))
+        return replace(self, page=page, tiles=tiles, first=first, estimate=solver.refine(start, rounds=2))
 
 
 def find_seed(solver: Solver, grey: Array, block: TextBlock) -> Seed | None:
@@ -54,6 +61,8 @@ def find_seed(solver: Solver, grey: Array, block: TextBlock) -> Seed | None:
             other = _seed_at_scale(solver, grey, block, scale)
             gain = thresholds.OTHER_SCALE_GAIN * (-1 if is_needed else 1)
             best = other if other and other.doubt < (1 - gain) * best.doubt else best
+    if best.doubt > thresholds.CERTAIN:
+        best = _upright(solver, best)
     is_easy = best.page.scale == 1 and best.doubt < thresholds.CONFIDENT
     if is_easy or best.estimate.blur is None or best.doubt > thresholds.HOPELESS:
         return best
@@ -95,6 +104,19 @@ def _seed_at_scale(solver: Solver, grey: Array, block: TextBlock, scale: float) 
 
     first = max(tiles, key=ease)
     return Seed(page, tiles, first, solver.search(first.patch))
+
+
+def _upright(solver: Solver, seed: Seed) -> Seed:
+    """With the page turned sideways or upside down, if the network is clearly surer of it that way."""
+
+    def tried(way: Seed) -> Seed:
+        return replace(way, estimate=way.turned(solver).estimate(seed.first.patch, seed.estimate.blur))
+
+    ways = parallel_map(tried, [replace(seed, quarter_turns=count) for count in (1, 2, 3)])
+    best = min(ways, key=lambda way: way.doubt)
+    if best.doubt > (1 - thresholds.TURNING_GAIN) * seed.doubt:
+        return seed
+    return replace(best, estimate=best.turned(solver).refine(best.estimate, rounds=3))
 
 
 def _in_linear_light(solver: Solver, grey: Array, block: TextBlock, seed: Seed) -> Seed:
