@@ -107,7 +107,7 @@ class Restorer:
             for model in self._networks:
                 model.release()
         if (mask := canvas.restore_mask(seed.page, trust)).any():
-            sharp = enlarge(seed.turned(quick or deep), answer.sharp, seed.page.scale)
+            sharp = enlarge(seed.turned(deep), answer.sharp, seed.page.scale)
             canvas.draw(block, seed.page, sharp, mask, progress)
 
     @cached_property
