@@ -21,7 +21,7 @@ from legibly.restore.result import RestoreSettings, Result
 from legibly.restore.seed import find_seed
 from legibly.restore.text_blocks import TextBlock, blocks_in, blocks_of, whole_image
 from legibly.restore.text_masks import text_mask
-from legibly.restore.touch_up import spare_faint_marks
+from legibly.restore.touch_up import needs_only_touch_up, spare_faint_marks
 from legibly.restore.trust import check
 from legibly.restore.verdict import Verdict
 
@@ -96,12 +96,14 @@ class Restorer:
         progress.report(0.15)
         answer = deblur_tiles(deep, quick, seed, progress.part(0.15, 0.85))  # a kernel for each tile
         risk = assess(self.checker, answer, progress)
-        spare_faint_marks(block, seed.page, answer)
+        if is_touch_up := needs_only_touch_up(block):
+            spare_faint_marks(block, seed.page, answer)
         # The finder does as well on large letters at half their size.
         seen = cells.shrunk(answer.sharp, 2 if block.height / seed.page.scale > _LARGE_TEXT else 1)
         found_again = find_text(self.finder, seen, progress.part(0.85, 0.9))
         trust = check(block, seed.page, answer, found_again, risk, progress)
-        restore_faint_lines(answer.sharp, answer.residual, seed.page.text, block.height / seed.page.scale)
+        if not is_touch_up:
+            restore_faint_lines(answer.sharp, answer.residual, seed.page.text, block.height / seed.page.scale)
         canvas.record(block, seed.page, answer, trust)
         if block.text.size > _LARGE_BLOCK:  # drawing needs the memory, and the next block has other shapes
             for model in self._networks:

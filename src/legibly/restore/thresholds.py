@@ -37,7 +37,7 @@ LEAST_SCALE = 1.25
 OTHER_SCALE_GAIN = 0.2  # in the doubt, which shrinking lowers by up to a fifth even as the answer gets worse
 # In the doubt. Turning a crop upright lowered it by 8 to 30%, and gained up to 6 dB. Turning an upright crop
 # raised it by 19% or more.
-TURNING_GAIN = 0.04
+TURNING_GAIN = 0.06
 # In the doubt times the residual. Ten of 11 photos gained 19 to 61%, and crops blurred as stored 15% at most.
 LINEAR_LIGHT_GAIN = 0.17
 
