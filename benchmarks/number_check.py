@@ -34,7 +34,6 @@ from legibly.restore.words import label_words
 
 _THRESHOLDS = 0.03, 0.05, 0.08, 0.12, 0.16, 0.2, 0.3, 0.5
 _RIDGE = 1e-4  # keeps the weights finite when there are few mistakes
-_NOT_FOUND = -20  # the score of a number that the checker takes for none, and so never boxes
 
 
 class Judged(NamedTuple):
@@ -45,7 +44,7 @@ class Judged(NamedTuple):
 
 
 def judge(restorer: Restorer, page: Trial) -> list[Judged]:
-    """Restore all of a page, and gather the evidence on each number that can be read when it is sharp."""
+    """Restore all of a page, and gather the evidence on each number that is found, and legible when sharp."""
     grey, solver, progress = page.damaged / np.float32(255), Solver(restorer.model), Progress()
     (block,) = blocks_in(find_text(restorer.finder, grey, progress), [whole(grey.shape)])
     if (seed := find_seed(solver, grey, block)) is None:
@@ -63,24 +62,24 @@ def judge(restorer: Restorer, page: Trial) -> list[Judged]:
     restored = cells.enlarged(seed.page.as_brightness(answer.sharp), grey.shape, smooth=True)
     wrong = misread(cv2.convertScaleAbs(restored, alpha=255), page.numbers)
     illegible = misread(page.sharp, wrong)
-    return [
+    judged = (
         Judged(each in wrong, rows[((each.box[:2] <= middles) & (middles <= each.box[2:])).all(axis=1)])
         for each in page.numbers
         if each not in illegible
-    ]
+    )
+    return [each for each in judged if len(each.evidence)]
 
 
 def scores(numbers: list[Judged], weights: Array) -> Array:
     """The logit of each number's chance of being wrong."""
-    return np.array([(each.evidence @ weights).max(initial=_NOT_FOUND) for each in numbers])
+    return np.array([(each.evidence @ weights).max() for each in numbers])
 
 
 def fit(numbers: list[Judged]) -> Array:
-    found = [each for each in numbers if len(each.evidence)]
-    is_wrong = np.array([each.is_wrong for each in found])
+    is_wrong = np.array([each.is_wrong for each in numbers])
 
     def cross_entropy(weights: Array) -> float:
-        logits = scores(found, weights)
+        logits = scores(numbers, weights)
         return (np.logaddexp(0, logits) - is_wrong * logits).mean() + _RIDGE * np.square(weights).sum()
 
     return minimize(cross_entropy, thresholds.NUMBER_WEIGHTS).x

@@ -2,7 +2,8 @@
 
 A reader mends a wrong letter from the rest of its word, but cannot mend a wrong digit. The checker knows
 the restoring networks' habits, while PP-OCR's recogniser has seen far more print, and hesitates over a
-malformed digit whatever caused it. A number is judged by both.
+malformed digit whatever caused it. Every number is judged by both, since under unknown damage the
+checker is often sure of a wrong one.
 """
 
 from collections.abc import Iterator, Sequence
@@ -61,7 +62,7 @@ def doubtful_numbers(sharp: Array, risk: Risk, wanted: Array, height: float, pro
         return np.zeros_like(wanted)
     words = label_words(sharp, cells.grown(likely, 1), height)
     numbers = list(find_numbers(words, risk.mistake, likely, height))
-    if all(each.risk <= thresholds.SAFE_NUMBER for each in numbers):
+    if not numbers:
         return np.zeros_like(wanted)
     numbers = read_numbers(sharp, numbers, progress)
     chances = expit(evidence(numbers) @ thresholds.NUMBER_WEIGHTS)
@@ -86,13 +87,12 @@ def find_numbers(words: Array, mistake: Array, likely: Array, height: float) -> 
 
 
 def read_numbers(sharp: Array, numbers: Sequence[Number], progress: Progress) -> list[Number]:
-    """A page's `numbers`, turned the way that they run. Those that are not safe get their hesitation."""
+    """A page's `numbers`, turned the way that they run. Each gets the recogniser's hesitation."""
     direction = reading_direction(sharp, numbers)
 
     def read(number: Number) -> Number:
         progress.check()
-        own = hesitation(sharp, number, direction) if number.risk > thresholds.SAFE_NUMBER else 0
-        return replace(number.turned_towards(direction), hesitation=own)
+        return replace(number.turned_towards(direction), hesitation=hesitation(sharp, number, direction))
 
     return parallel_map(read, numbers)
 

@@ -54,11 +54,12 @@ HOPELESS = 0.25  # no tone curve helps
 # The checker's risk of a wrong stroke, averaged over 5×5 cells. On ten photos, OCR misread 28% of the words
 # at 0.05 to 0.1, 40% up to 0.2, and about half above that.
 WRONG_WORD = 0.2
-# Set on 1,281 numbers under the known damage of `benchmarks.wrong_numbers`, of which 77 were restored wrong.
-NUMBER = 0.35  # the checker's probability that a cell lies in a number. This found 99% of them
-SAFE_NUMBER = 0.02  # below this risk, a number is not read. A third were, and none of them was wrong
-NUMBER_WEIGHTS = 0.27, 0.32, 0.4, 1.26  # of the logits of risk, hesitation and its mean, and a constant
-WRONG_NUMBER = 0.08  # the highest chance of error that left under 1% wrong and unboxed. It boxed 16%
+NUMBER = 0.35  # the checker's probability that a cell lies in a number. This finds nearly all
+# From `benchmarks.number_check`, on 2,755 numbers under known damage, of which 247 were restored wrong.
+NUMBER_WEIGHTS = 0.55, 0.33, 0.42, 2.77  # of the logits of risk, hesitation and its mean, and a constant
+WRONG_NUMBER = (
+    0.08  # a chance of error. It boxes 8% of the numbers needlessly, and passes 0.5% that are wrong
+)
 
 ECHO = 0.36  # a peak of the cepstrum. Tables of digits measured 0.17 to 0.3, and double ones 0.54 to 0.78
 STRIPES = 0.012  # their amplitude in the residual. Moiré measured 0.016 to 0.06, and photos under 0.005

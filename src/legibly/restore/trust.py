@@ -62,11 +62,12 @@ def check(
         return Trust(np.zeros_like(failed), [], np.zeros_like(mistake))
 
     # Text that is only a little soft can be read as it is, so a poor answer for it is simply dropped.
-    unreliable = failed & ~cells.resized_mask(block.legible, grid)
+    illegible = ~cells.resized_mask(block.legible, grid)
+    unreliable = failed & illegible
     # Nor is part of a picture boxed, merely because it might be text.
     is_sure = cells.resized_mask(block.sure, grid) | (text_after > thresholds.SURE_TEXT)
     unreliable = ndimage.binary_propagation(unreliable & _opened(is_sure), mask=unreliable)
-    unreliable |= ndimage.binary_propagation(numbers & is_sure, mask=numbers)
+    unreliable |= ndimage.binary_propagation(numbers & is_sure & illegible, mask=numbers)
     boxes = boxes_round_words(unreliable, answer.sharp, page.allowed, height)
     # Paper, pictures and marks share the fate of the letters nearest to them.
     failed |= numbers | painted(boxes, grid)
