@@ -56,8 +56,8 @@ def judge(restorer: Restorer, page: Trial) -> list[Judged]:
     words = label_words(answer.sharp, cells.grown(likely, 1), height)
     if not (found := list(find_numbers(words, risk.mistake, likely, height))):
         return []
-    rows = evidence(read_numbers(answer.sharp, found, progress))
-    middles = scale * np.array([each.middle for each in found])
+    found = read_numbers(answer.sharp, found, progress)
+    rows, middles = evidence(found), scale * np.reshape([each.middle for each in found], (-1, 2))
 
     restored = cells.enlarged(seed.page.as_brightness(answer.sharp), grey.shape, smooth=True)
     wrong = misread(cv2.convertScaleAbs(restored, alpha=255), page.numbers)

@@ -7,8 +7,8 @@ from matplotlib import font_manager
 from PIL import Image, ImageDraw, ImageFont
 from scipy import ndimage
 
-from legibly.restore import RestoreSettings, Verdict, restore
-from legibly.restore.numbers import find_numbers, hesitation, reading_direction
+from legibly.restore import Progress, RestoreSettings, Verdict, restore
+from legibly.restore.numbers import find_numbers, read_numbers, reading_direction
 from legibly.restore.words import boxes_round_words, label_words, painted
 from tests.restore.samples import boxed, defocused, page, psnr, stored
 
@@ -34,9 +34,19 @@ def test_the_recogniser_hesitates_over_a_malformed_digit_alone(turns, is_negativ
     numbers = list(find_numbers(label_words(image, everywhere, 22), 0.1 * everywhere, everywhere, 22))
     direction = reading_direction(image, numbers)
     assert abs((direction + 90 * turns + 180) % 360 - 180) < 5
-    *clean, malformed = sorted(hesitation(image, number, direction) for number in numbers)
+    *clean, malformed = sorted(number.hesitation for number in read_numbers(image, numbers, Progress()))
     assert len(clean) == 3
     assert max(clean) < 0.002 < 0.01 < malformed
+
+
+def test_a_word_that_was_taken_for_a_number_is_not_judged_as_one():
+    image, everywhere = np.full((64, 320), 255, np.uint8), np.ones((8, 40), bool)
+    for x, text in (20, "library"), (180, "4238"):
+        cv2.putText(image, text, (x, 40), cv2.FONT_HERSHEY_DUPLEX, 0.75, 0, 1, cv2.LINE_AA)
+    image = image / np.float32(255)
+    found = list(find_numbers(label_words(image, everywhere, 22), 0.5 * everywhere, everywhere, 22))
+    (number,) = read_numbers(image, found, Progress())
+    assert (len(found), number.middle[0] > 180) == (2, True)
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from numpy.polynomial import Polynomial
 from scipy import fft
 
 from legibly.arrays import Array
-from legibly.restore import thresholds
+from legibly.restore import cells, thresholds
 from legibly.restore.blur_field import deblur_tiles
 from legibly.restore.estimates import Solver
 from legibly.restore.progress import Progress
@@ -32,9 +32,15 @@ def without_moire(deep: Solver, quick: Solver | None, seed: Seed, progress: Prog
 
 
 def _has_stripes(pixels: Array, residual: Array) -> bool:
-    """Whether most of an H×W image has waves that its answer does not explain."""
-    spectra = _spectra(_relative(pixels, residual))
-    return bool(np.median(2 * abs(spectra).max(axis=(2, 3))) / _TAPER.sum() > thresholds.STRIPES)
+    """Whether most of an H×W image has waves that its answer does not explain, on its paper too."""
+    return _stripe_amplitude(pixels, residual) > thresholds.STRIPES
+
+
+def _stripe_amplitude(pixels: Array, residual: Array) -> float:
+    explained = pixels - residual
+    is_paper = explained > 0.95 * cells.highest(explained, 25)
+    peaks = abs(_spectra(_relative(pixels, residual) * is_paper)).max(axis=(2, 3))
+    return float(np.median(2 * peaks) / _TAPER.sum() / max(is_paper.mean(), 0.2))
 
 
 def _without_stripes(pixels: Array, residual: Array) -> Array:

@@ -9,6 +9,7 @@ checker is often sure of a wrong one.
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
+from statistics import fmean
 
 import cv2
 import numpy as np
@@ -18,6 +19,7 @@ from scipy.special import expit, logit
 from legibly import pp_ocr
 from legibly.arrays import Array
 from legibly.kernels.pool import parallel_map
+from legibly.pp_ocr import Character
 from legibly.restore import cells, thresholds
 from legibly.restore.checker import Risk
 from legibly.restore.progress import Progress
@@ -25,6 +27,8 @@ from legibly.restore.words import LONGEST, in_cells, label_words
 
 _MARGINS = 0.3, 0.2  # of a word's height, added to its length and height for the recogniser
 _NO_OPINION = 0.003  # a hesitation that is as common in right numbers as in wrong ones
+_USUAL_HESITATIONS = (5e-4,) * 3
+_SURE_WORD = 0.9  # the mean confidence in its characters
 _REACH = 0.45  # of the text's height. A point or a comma can split a number into words this far apart
 
 
@@ -87,14 +91,21 @@ def find_numbers(words: Array, mistake: Array, likely: Array, height: float) -> 
 
 
 def read_numbers(sharp: Array, numbers: Sequence[Number], progress: Progress) -> list[Number]:
-    """A page's `numbers`, turned the way that they run. Each gets the recogniser's hesitation."""
+    """A page's `numbers`, turned the way that they run, each with the recogniser's hesitation.
+
+    Those that it plainly reads as words are left out. Typewriter print is often taken for numbers.
+    """
     direction = reading_direction(sharp, numbers)
 
-    def read(number: Number) -> Number:
+    def read(number: Number) -> list[Character]:
         progress.check()
-        return replace(number.turned_towards(direction), hesitation=hesitation(sharp, number, direction))
+        return _read(sharp, number, direction)
 
-    return parallel_map(read, numbers)
+    return [
+        replace(number.turned_towards(direction), hesitation=_hesitation(reading, _NO_OPINION))
+        for number, reading in zip(numbers, parallel_map(read, numbers), strict=True)
+        if not _is_word(reading)
+    ]
 
 
 def reading_direction(sharp: Array, numbers: Sequence[Number]) -> float:
@@ -103,41 +114,53 @@ def reading_direction(sharp: Array, numbers: Sequence[Number]) -> float:
 
     def total_hesitation(direction: float) -> float:
         readings = (_read(sharp, each, direction) for each in longest)
-        return sum(np.log(1e-4 + (1 if each is None else each)) for each in readings)
+        return sum(
+            np.log(1e-4 + _hesitation(each, _NO_OPINION if _is_word(each) else 1)) for each in readings
+        )
 
     level = (longest[-1].angle + 90) % 180 - 90
     upright, upside_down = parallel_map(total_hesitation, [level, level + 180])
     return level if upright <= upside_down else level + 180
 
 
-def hesitation(sharp: Array, number: Number, direction: float) -> float:
-    """1 less the recogniser's confidence in its least certain character.
-
-    What it does not read as mostly digits may be a script that it does not know, so that counts neither way.
-    """
-    reading = _read(sharp, number, direction)
-    return _NO_OPINION if reading is None else reading
-
-
 def evidence(numbers: Sequence[Number]) -> Array:
     """N×4: what a logistic regression reads, to give the chance that each of a page's numbers is wrong.
 
     The page's mean hesitation counts too: where many digits are malformed, others are wrong and look right.
+    A few numbers say little about their page, so some usual ones are averaged in.
     """
-    risk, own = logit(np.clip([(each.risk, each.hesitation) for each in numbers], 1e-4, 1 - 1e-4)).T
-    return np.stack(np.broadcast_arrays(risk, own, own.mean(), 1), axis=1)
+    pairs = np.reshape([(each.risk, each.hesitation) for each in numbers], (-1, 2))
+    risk, own = logit(pairs.clip(1e-4, 1 - 1e-4)).T
+    mean = np.mean([*own, *logit(_USUAL_HESITATIONS)])
+    return np.stack(np.broadcast_arrays(risk, own, mean, 1), axis=1)
 
 
-def _read(sharp: Array, number: Number, direction: float) -> float | None:
-    """The hesitation, or None if what is read is not mostly digits."""
+def _read(sharp: Array, number: Number, direction: float) -> list[Character]:
+    """Without spaces."""
     if number.length > LONGEST * number.height:
-        return None
+        return []
     # One thread a number gives the same result on any machine.
     characters = pp_ocr.recognise(_strip(sharp, number.turned_towards(direction)), threads=1, padded_width=0)
-    read = [each for each in characters if each.text != " "]
-    if 2 * sum(each.text.isdigit() for each in read) < max(len(read), 1):
-        return None
-    return 1 - min(each.confidence for each in read)
+    return [each for each in characters if each.text != " "]
+
+
+def _hesitation(reading: list[Character], default: float) -> float:
+    """1 less the confidence in the least certain character.
+
+    What is not read as mostly digits may be a script that the recogniser does not know, and gets `default`.
+    """
+    return 1 - min(each.confidence for each in reading) if _is_mostly_digits(reading) else default
+
+
+def _is_word(reading: list[Character]) -> bool:
+    is_long = sum(each.text.isalpha() for each in reading) >= 3
+    return (
+        is_long and not _is_mostly_digits(reading) and fmean(each.confidence for each in reading) > _SURE_WORD
+    )
+
+
+def _is_mostly_digits(reading: list[Character]) -> bool:
+    return 2 * sum(each.text.isdigit() for each in reading) >= max(len(reading), 1)
 
 
 def _strip(sharp: Array, number: Number) -> Array:

@@ -62,7 +62,7 @@ WRONG_NUMBER = (
 )
 
 ECHO = 0.36  # a peak of the cepstrum. Tables of digits measured 0.17 to 0.3, and double ones 0.54 to 0.78
-STRIPES = 0.012  # their amplitude in the residual. Moiré measured 0.016 to 0.06, and photos under 0.005
+STRIPES = 0.01  # their amplitude in the residual. Moiré measured 0.014 to 0.045, and other damage up to 0.005
 
 WORSE = 1.12  # than its neighbour, in doubt. Refining every tile instead lowered the error by only 1%
 QUICK_HANDICAP = 1.2  # the quick network's doubt over the deep one's, with the same kernel: 1.24 on average
