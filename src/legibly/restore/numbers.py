@@ -2,8 +2,7 @@
 
 A reader mends a wrong letter from the rest of its word, but cannot mend a wrong digit. The checker knows
 the restoring networks' habits, while PP-OCR's recogniser has seen far more print, and hesitates over a
-malformed digit whatever caused it. Every number is judged by both, since under unknown damage the
-checker is often sure of a wrong one.
+malformed digit whatever caused it. A number is judged by both.
 """
 
 from collections.abc import Iterator, Sequence
@@ -66,7 +65,7 @@ def doubtful_numbers(sharp: Array, risk: Risk, wanted: Array, height: float, pro
         return np.zeros_like(wanted)
     words = label_words(sharp, cells.grown(likely, 1), height)
     numbers = list(find_numbers(words, risk.mistake, likely, height))
-    if not numbers:
+    if all(each.risk <= thresholds.SAFE_NUMBER for each in numbers):
         return np.zeros_like(wanted)
     numbers = read_numbers(sharp, numbers, progress)
     chances = expit(evidence(numbers) @ thresholds.NUMBER_WEIGHTS)
@@ -91,21 +90,21 @@ def find_numbers(words: Array, mistake: Array, likely: Array, height: float) -> 
 
 
 def read_numbers(sharp: Array, numbers: Sequence[Number], progress: Progress) -> list[Number]:
-    """A page's `numbers`, turned the way that they run, each with the recogniser's hesitation.
+    """A page's `numbers`, turned the way that they run, with a hesitation for each that is not safe.
 
-    Those that it plainly reads as words are left out. Typewriter print is often taken for numbers.
+    Those that the recogniser plainly reads as words are left out. Typewriter print often passes for numbers.
     """
     direction = reading_direction(sharp, numbers)
 
-    def read(number: Number) -> list[Character]:
+    def read(number: Number) -> Number | None:
         progress.check()
-        return _read(sharp, number, direction)
+        level = number.turned_towards(direction)
+        if number.risk <= thresholds.SAFE_NUMBER:
+            return level
+        reading = _read(sharp, number, direction)
+        return None if _is_word(reading) else replace(level, hesitation=_hesitation(reading, _NO_OPINION))
 
-    return [
-        replace(number.turned_towards(direction), hesitation=_hesitation(reading, _NO_OPINION))
-        for number, reading in zip(numbers, parallel_map(read, numbers), strict=True)
-        if not _is_word(reading)
-    ]
+    return list(filter(None, parallel_map(read, numbers)))
 
 
 def reading_direction(sharp: Array, numbers: Sequence[Number]) -> float:

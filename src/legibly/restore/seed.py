@@ -114,9 +114,15 @@ def _upright(solver: Solver, seed: Seed) -> Seed:
 
     ways = parallel_map(tried, [replace(seed, quarter_turns=count) for count in (1, 2, 3)])
     best = min(ways, key=lambda way: way.doubt)
-    if best.doubt > (1 - thresholds.TURNING_GAIN) * seed.doubt:
+    gain = thresholds.SIDEWAYS_GAIN if best.quarter_turns % 2 else thresholds.UPSIDE_DOWN_GAIN
+    if best.doubt > (1 - gain) * seed.doubt:
         return seed
-    return replace(best, estimate=best.turned(solver).refine(best.estimate, rounds=3))
+    best = replace(best, estimate=best.turned(solver).refine(best.estimate, rounds=3))
+    # The page as it lies may have lost only through a poor kernel, so it gets the new one too.
+    seed = replace(
+        seed, estimate=solver.refine(solver.estimate(seed.first.patch, best.estimate.blur), rounds=2)
+    )
+    return best if best.doubt < (1 - gain) * seed.doubt else seed
 
 
 def _in_linear_light(solver: Solver, grey: Array, block: TextBlock, seed: Seed) -> Seed:

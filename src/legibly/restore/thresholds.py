@@ -35,9 +35,9 @@ WORKING_HEIGHT, WORKING_BLUR = 22, 1.2  # in pixels. Nothing is shrunk below eit
 LARGEST_HEIGHT, LARGEST_BLUR = 60, 3.5  # the ends of what the networks were trained on
 LEAST_SCALE = 1.25
 OTHER_SCALE_GAIN = 0.2  # in the doubt, which shrinking lowers by up to a fifth even as the answer gets worse
-# In the doubt. Turning a crop upright lowered it by 8 to 30%, and gained up to 6 dB. Turning an upright crop
-# raised it by 19% or more.
-TURNING_GAIN = 0.06
+# In the doubt. Turning a hard crop upright lowered it by 26 to 30% from sideways and 8% from upside down, and
+# gained up to 6 dB.
+SIDEWAYS_GAIN, UPSIDE_DOWN_GAIN = 0.15, 0.05
 # In the doubt times the residual. Ten of 11 photos gained 19 to 61%, and crops blurred as stored 15% at most.
 LINEAR_LIGHT_GAIN = 0.17
 
@@ -55,8 +55,11 @@ HOPELESS = 0.25  # no tone curve helps
 # at 0.05 to 0.1, 40% up to 0.2, and about half above that.
 WRONG_WORD = 0.2
 NUMBER = 0.35  # the checker's probability that a cell lies in a number. This finds nearly all
-# From `benchmarks.number_check`, on 2,755 numbers under known damage, of which 247 were restored wrong.
-NUMBER_WEIGHTS = 0.55, 0.33, 0.42, 2.77  # of the logits of risk, hesitation and its mean, and a constant
+# Below this risk a number is not read. Well-restored Georgian, which the recogniser takes for bad digits,
+# measured up to 0.001. At 0.02, half as many again of the wrong numbers got through under unseen damage.
+SAFE_NUMBER = 0.002
+# From `benchmarks.number_check`, on 2,769 numbers under known damage, of which 251 were restored wrong.
+NUMBER_WEIGHTS = 0.57, 0.32, 0.35, 2.43  # of the logits of risk, hesitation and its mean, and a constant
 WRONG_NUMBER = (
     0.08  # a chance of error. It boxes 8% of the numbers needlessly, and passes 0.5% that are wrong
 )
