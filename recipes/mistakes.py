@@ -12,6 +12,7 @@ from numpy.random import Generator
 from PIL import Image, ImageDraw
 
 from legibly.arrays import Array
+from legibly.data.blurs import scaled
 from legibly.data.damage import MARGIN, damage
 from legibly.data.pages import Font, layouts, random_angle, turned
 from legibly.data.pages.page import random_style
@@ -20,7 +21,6 @@ from legibly.data.shipped_damage import KINDS
 from legibly.data.store import Store
 from legibly.network import GuidedModel, Model
 from legibly.restore import cells, checker
-from legibly.restore.deconvolution import scaled
 from legibly.restore.estimates import Estimate, Patch, Solver
 from legibly.restore.finder import find_text
 from legibly.restore.progress import Progress

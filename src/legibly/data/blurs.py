@@ -8,7 +8,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from legibly.restore.deconvolution import RADIUS, linear_weights
+from legibly.restore.deconvolution import RADIUS
 
 Kernel: TypeAlias = NDArray[np.float32]
 Range: TypeAlias = tuple[float, float]
@@ -75,7 +75,7 @@ def shake(path: NDArray[np.complex128], span: float, radius: float = 0) -> Kerne
     points -= points.mean(axis=1, keepdims=True)
     rim = int(radius + 0.5)
     points *= min(span / np.ptp(points, axis=1).max(), (RADIUS - rim) / abs(points).max())
-    rows, columns = linear_weights(points)
+    rows, columns = _linear_weights(points)
     trace = rows.T @ columns
     if rim:
         near = slice(RADIUS - rim, RADIUS + rim + 1)
@@ -87,9 +87,15 @@ def doubled(offset: complex, share: float, sigma: float) -> Kernel:
     """Two soft copies, `offset` (x + iy) apart or as far as fits. The fainter has `share` of the light."""
     offset *= min(1, (RADIUS - 2 * sigma) / ((1 - share) * max(abs(offset.real), abs(offset.imag))))
     points = np.outer([offset.imag, offset.real], [1 - share, -share])
-    rows, columns = linear_weights(points)
+    rows, columns = _linear_weights(points)
     spots = (rows.T * [share, 1 - share]) @ columns
     return _normalised(ndimage.gaussian_filter(spots, sigma, mode="constant"))
+
+
+def scaled(kernel: Kernel, down: float, across: float) -> Kernel:
+    """`kernel`, stretched about its middle by these factors."""
+    rows, columns = _linear_weights(np.outer([down, across], _X[0]).clip(-RADIUS, RADIUS))
+    return _normalised(rows.T @ kernel @ columns)
 
 
 def spread(kernel: NDArray[np.floating]) -> float:
@@ -140,6 +146,11 @@ def random_kernels(count: int, rng: Generator, blurs: Blurs = Blurs()) -> NDArra
         (8, 31, 31)
     """
     return np.stack([random_kernel(rng, blurs) for _ in range(count)])
+
+
+def _linear_weights(offsets: NDArray[np.float64]) -> NDArray[np.float32]:
+    """Each offset as weights on its two nearest pixels, which keeps the centre of mass exact."""
+    return (1 - abs(offsets.astype(np.float32)[..., None] - _X[0])).clip(min=0)
 
 
 def _smooth_signals(rng: Generator) -> NDArray[np.float64]:

@@ -6,9 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from legibly.data.blurs import Blurs, Kernel, Range, identity, random_kernel
+from legibly.data.blurs import Blurs, Kernel, Range, identity, random_kernel, scaled
 from legibly.data.device_faults import DeviceDamage, DeviceFaults, draw_device_faults
-from legibly.restore.deconvolution import scaled
 
 NOISE_OFFSETS = 1 << 21  # the places at which a crop's noise may begin, in one long random sequence
 

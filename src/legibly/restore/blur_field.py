@@ -66,10 +66,6 @@ def deblur_tiles(deep: Solver, quick: Solver | None, seed: Seed, progress: Progr
     sharp, doubt = cv2.blur(seed.page.pixels, (9, 9)), np.zeros_like(seed.page.pixels)
     residual = np.zeros_like(doubt)
     estimates = {tile: field.solved[tile].estimate for tile in seed.tiles}
-    if seed.page.scale > 1:
-        hardest = _hardest(estimates)
-        averaged = parallel_map(deep.averaged_over_sizes, [estimates[tile] for tile in hardest])
-        estimates.update(zip(hardest, averaged, strict=True))
     residuals = parallel_map(Estimate.residual, [*estimates.values()])
     for (tile, estimate), own_residual in zip(estimates.items(), residuals, strict=True):
         paste(residual, tile, own_residual[0])
@@ -78,14 +74,6 @@ def deblur_tiles(deep: Solver, quick: Solver | None, seed: Seed, progress: Progr
     return Deblurred(
         sharp, doubt, residual, {tile: each.blur for tile, each in estimates.items()}, seed.estimate.contrast
     )
-
-
-def _hardest(estimates: dict[Tile, Estimate]) -> list[Tile]:
-    """The tiles that gain most from more passes, as many as a small page has."""
-    doubts = {tile: each.relative_doubt for tile, each in estimates.items() if tile.text_share}
-    hard = [tile for tile, doubt in doubts.items() if thresholds.EASY < doubt < thresholds.HOPELESS]
-    hard.sort(key=lambda tile: -doubts[tile] * tile.text_share**0.5)
-    return hard[: _SMALL_PAGE // next(iter(estimates)).patch.pixels.size]
 
 
 class _BlurField:

@@ -1,7 +1,7 @@
 """Fitting a blur to a blurred image and a sharp one, and undoing a blur with Wiener's filter.
 
-Most functions take a batch: N×H×W images and N blurs. Those that fit kernels and make guides take PyTorch's
-tensors as well as NumPy's arrays, so that training on a GPU shares their code with deblurring.
+Every function takes a batch: N×H×W images and N blurs. All but `fit_drift` take PyTorch's tensors as well as
+NumPy's arrays, so that training on a GPU makes its guides with the code that makes them in use.
 """
 
 import functools
@@ -148,18 +148,6 @@ def centres(kernels: Array) -> Array:
     """N×2: how far each centre of mass lies below and to the right of the middle pixel."""
     moments = [(kernels.sum(axis=axis) * _asarray_like(kernels, _OFFSETS)).sum(axis=1) for axis in (2, 1)]
     return array_namespace(kernels).stack(moments, axis=1)
-
-
-def scaled(kernel: Array, down: float, across: float) -> Array:
-    """One 31×31 NumPy kernel, stretched about its middle by these factors."""
-    rows, columns = linear_weights(np.outer([down, across], _OFFSETS).clip(-RADIUS, RADIUS))
-    stretched = rows.T @ kernel @ columns
-    return np.divide(stretched, stretched.sum(), dtype=np.float32)
-
-
-def linear_weights(offsets: Array) -> Array:
-    """Each offset as weights on its two nearest pixels of a kernel, which keeps the centre of mass exact."""
-    return (1 - abs(offsets.astype(np.float32)[..., None] - _OFFSETS)).clip(min=0)
 
 
 def spectra_of(kernels: Array, shape: tuple[int, ...], origins: Array | None = None) -> Array:

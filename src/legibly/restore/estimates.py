@@ -13,7 +13,6 @@ import numpy as np
 
 from legibly.arrays import Array
 from legibly.network import GuidedModel
-from legibly.restore import cells
 from legibly.restore.deconvolution import (
     RADIUS,
     Blur,
@@ -23,7 +22,6 @@ from legibly.restore.deconvolution import (
     guides,
     periodic,
     reblur,
-    scaled,
     with_noise,
 )
 from legibly.restore.double_image import Echo, doubled_kernels, strongest_echo
@@ -33,7 +31,6 @@ from legibly.restore.thresholds import CERTAIN, CONFIDENT, DOUBTFUL, ECHO, LEAST
 
 _SEARCH_ROUNDS = 8
 _SHIFTS = (3, 5), (5, 2)  # pixels, down and across
-_ZOOMS = 0.78, 1.27
 _EDGE_COSTS = 4e-3, 2e-3  # for `guess_kernel`, in the order in which they are tried
 
 
@@ -117,22 +114,6 @@ class Solver:
             shifted_guides = None if guides is None else np.pad(guides, (*padding, (0, 0)), "edge")
             total += self._run(np.pad(pixels, padding, "edge"), shifted_guides)[0][:, down:, across:]
         return replace(estimate, sharp=total / (1 + len(_SHIFTS)))
-
-    def averaged_over_sizes(self, estimate: Estimate) -> Estimate:
-        """With the answers for a smaller and a larger copy averaged in. Each misreads other letters.
-
-        It costs the finest detail, so it suits a page that was shrunk anyway.
-        """
-        (pixels,), total = estimate.patch.pixels, estimate.sharp[0].copy()
-        blur = estimate.blur or estimate.fitted_blur()
-        for zoom in _ZOOMS:
-            shape = [cells.CELL * max(round(zoom * side / cells.CELL), 1) for side in pixels.shape]
-            copy = cells.resized(pixels, shape) if zoom < 1 else cells.enlarged(pixels, shape, smooth=True)
-            factors = np.divide(shape, pixels.shape, dtype=np.float32)
-            own_blur = Blur(scaled(blur.kernels[0], *factors)[None], blur.noise, blur.drift * factors)
-            (sharp,) = self.estimate(Patch(copy[None]), own_blur).sharp
-            total += cells.enlarged(sharp, pixels.shape, smooth=True)
-        return replace(estimate, sharp=(total / (1 + len(_ZOOMS))).clip(0, 1)[None])
 
     def refine(
         self, start: Estimate, rounds: int, enough: float = CERTAIN, least_gain: float = 0.02

@@ -61,7 +61,7 @@ def find_seed(solver: Solver, grey: Array, block: TextBlock) -> Seed | None:
             other = _seed_at_scale(solver, grey, block, scale)
             gain = thresholds.OTHER_SCALE_GAIN * (-1 if is_needed else 1)
             best = other if other and other.doubt < (1 - gain) * best.doubt else best
-    if best.doubt > thresholds.CERTAIN:
+    if best.doubt > (thresholds.EASY if len(best.tiles) > _FEW_TILES else thresholds.CERTAIN):
         best = _upright(solver, best)
     is_easy = best.page.scale == 1 and best.doubt < thresholds.CONFIDENT
     if is_easy or best.estimate.blur is None or best.doubt > thresholds.HOPELESS:

@@ -13,10 +13,10 @@ from numpy.random import Generator
 from torch import Tensor
 from torch.nn import functional
 
-from legibly.data.blurs import Kernel, random_kernel
+from legibly.data.blurs import Kernel, random_kernel, scaled
 from legibly.data.shipped_damage import ANY
 from legibly.network import Preprocessing
-from legibly.restore.deconvolution import Blur, fit_kernels, scaled, with_noise
+from legibly.restore.deconvolution import Blur, fit_kernels, with_noise
 from legibly.restore.estimates import guides_for
 from legibly.training.guided.sources import Pairs
 
