@@ -3,7 +3,6 @@
 python -m benchmarks.pages
 """
 
-import functools
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,13 +11,9 @@ import cv2
 import numpy as np
 from PIL import Image
 
-import legibly
 from benchmarks.commands import LEGIBLY, measure
-from benchmarks.peers import Source, onnx_runtime
-from benchmarks.timing import milliseconds
 from legibly.data import generate_page
 from legibly.data.blurs import disc
-from legibly.network import Model, thread_count
 from legibly.network.formats.loading import SHIPPED
 
 A4 = 3508, 2480  # at 300 dpi
@@ -39,13 +34,6 @@ def whole_process(pixels: np.ndarray, *options: str | Path) -> str:
     return f"{cost['ms'] / 1000:.1f} s | {cost['MB']:.0f} MB"
 
 
-def one_pass_in_onnx_runtime(model: Model) -> str:
-    x = np.ones((1, *A4, 1), np.float32)
-    session = onnx_runtime(Source.of(model), x.shape, thread_count())
-    session(x)
-    return f"{milliseconds(functools.partial(session, x)) / 1000:.1f} s |"
-
-
 def rows() -> Iterator[tuple[str, str]]:
     mild = blurred(2.5)
     yield "A4, sharp", whole_process(blurred(0))
@@ -54,9 +42,6 @@ def rows() -> Iterator[tuple[str, str]]:
     yield "A4, defocus of 6.5 pixels", whole_process(blurred(6.5))
     yield "104 megapixels, defocus of 2.5 pixels", whole_process(blurred(2.5, (3, 4)))
     yield "104 megapixels, defocus of 6.5 pixels", whole_process(blurred(6.5, (3, 4)))
-    model = legibly.load()
-    yield "A4, one blind pass of the quick network in ONNX Runtime", one_pass_in_onnx_runtime(model.quick)
-    yield "The same for the deep network", one_pass_in_onnx_runtime(model)
 
 
 if __name__ == "__main__":
