@@ -79,6 +79,15 @@ def test_a_box_in_which_nothing_is_found_is_still_marked():
     assert (lines[1].box, lines[1].confidence) == ((40, 85, 400, 115), 0)
 
 
+def test_each_line_in_a_box_is_marked_even_if_only_one_is_found():
+    text_map = np.zeros((40, 60), np.float32)
+    text_map[4:21, 4:36], text_map[24:29, 5:30] = 1, 0.4
+    page = Image.new("L", (480, 320), 255)
+    page.paste(letter())
+    lines = lines_of(page, text_map=text_map, unreliable=((30, 125, 470, 240),))
+    assert [line.text for line in lines] == [*LINES[:2], UNREADABLE, UNREADABLE]
+
+
 def test_text_that_only_the_finder_sees_is_marked():
     text_map = np.zeros((40, 60), np.float32)
     text_map[4:21, 4:36] = text_map[30:35, 5:30] = 1

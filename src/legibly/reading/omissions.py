@@ -1,5 +1,6 @@
 """Finding text that the detector or the recogniser missed, so that it can be marked as unreadable."""
 
+from collections.abc import Iterable
 from itertools import pairwise
 
 import cv2
@@ -15,6 +16,7 @@ from legibly.restore.thresholds import SURE_TEXT
 
 _MAP_MARGIN = 0.75  # in line heights: how far the text map spreads beyond the words
 _MIN_AREA = 1.0  # in line heights squared: a smaller patch of the text map is no missed word
+_FAINT_TEXT = 0.2  # the text map's probability
 _MIN_GAP = 1.2  # in line heights: a shorter gap between characters is a space
 _MIN_GAP_INK = 0.4  # as a share of the line's mean ink: a gap with less is blank paper
 
@@ -44,22 +46,29 @@ def unmarked_boxes(boxes: Array, phrases: list[Phrase]) -> list[Array]:
     return [box for box, marked in zip(boxes, is_marked, strict=True) if not marked]
 
 
-def unread_boxes(text_map: Array, size: Array, boxes: Array, phrases: list[Phrase]) -> list[Array]:
-    """Boxes round what the text map shows as text, away from all words and unreliable boxes.
+def unread_boxes(
+    text_map: Array, size: Array, boxes: Array, marked: list[Array], phrases: list[Phrase]
+) -> list[Array]:
+    """Boxes round what the text map shows as text, away from all words and the boxes already `marked`.
 
-    `size` is the width and height of the image that `text_map` covers.
+    `size` is the width and height of the image that `text_map` covers. In the unreliable `boxes`, text is
+    too blurred for the map to be sure of it, so less will do there.
     """
     words = np.array([word.corners for phrase in phrases for word in phrase])
     if not len(words):
         return []
     cell = size / text_map.shape[::-1]
     height = np.median(quads.heights(words)) / cell.mean()
-    uncovered = np.ones(text_map.shape, np.uint8)
-    for quad in (*words, *map(quads.of_box, boxes)):
-        cv2.fillConvexPoly(uncovered, (quad / cell).astype(np.int32), 0)
-    labels, _ = ndimage.label(
-        (text_map > SURE_TEXT) & (ndimage.distance_transform_edt(uncovered) > _MAP_MARGIN * height)
-    )
+
+    def mask_of(corners: Iterable[Array]) -> Array:
+        mask = np.zeros(text_map.shape, np.uint8)
+        for quad in corners:
+            cv2.fillConvexPoly(mask, (quad / cell).astype(np.int32), 1)
+        return mask > 0
+
+    is_text = text_map > np.where(mask_of(map(quads.of_box, boxes)), _FAINT_TEXT, SURE_TEXT)
+    distance = ndimage.distance_transform_edt(~mask_of([*words, *map(quads.of_box, marked)]))
+    labels, _ = ndimage.label(is_text & (distance > _MAP_MARGIN * height))
     return [
         np.tile(cell, 2) * as_box(area)
         for label, area in enumerate(ndimage.find_objects(labels), 1)

@@ -51,7 +51,7 @@ def read(
             phrases.append(phrase)
     omitted = unmarked_boxes(boxes, phrases)
     if result.text_map is not None:
-        omitted += unread_boxes(result.text_map, size, boxes, phrases)
+        omitted += unread_boxes(result.text_map, size, boxes, omitted, phrases)
     phrases += ([unreadable(quads.aligned(quads.of_box(box), direction))] for box in omitted)
     progress.report(1)
 
