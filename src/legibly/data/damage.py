@@ -64,11 +64,7 @@ def damage(crops: Tensor, rng: Generator | Sequence[Generator], settings: Damage
     if crops.ndim != 4 or crops.shape[3] != 1 or min(crops.shape[1:3]) < SIZE:
         raise InputError(f"Crops to damage must be N×H×W×1 and at least {SIZE} a side, not {[*crops.shape]}.")
     rngs = [rng] * len(crops) if isinstance(rng, Generator) else rng
-    return apply_faults(crops, [draw_faults(each, settings) for each in rngs])
-
-
-def apply_faults(crops: Tensor, faults: Sequence[Faults]) -> Damaged:
-    """`damage`, with each crop's faults already drawn."""
+    faults = [draw_faults(each, settings) for each in rngs]
     return photographed(printed(crops[..., 0], faults), faults)
 
 

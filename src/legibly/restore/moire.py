@@ -25,18 +25,15 @@ _FAINTEST = 0.12  # of a window's highest peak, in amplitude
 
 def without_moire(deep: Solver, quick: Solver | None, seed: Seed, progress: Progress) -> Seed:
     """`seed` itself, or if its page has stripes, a seed for the page without them."""
-    if not _has_stripes(seed.first.patch.pixels[0], seed.estimate.residual()[0]):
+    amplitude = _stripe_amplitude(seed.first.patch.pixels[0], seed.estimate.residual()[0])
+    if amplitude <= thresholds.STRIPES:
         return seed
     residual = deblur_tiles(deep, quick, seed, progress).residual
     return seed.moved_to(replace(seed.page, pixels=_without_stripes(seed.page.pixels, residual)), deep)
 
 
-def _has_stripes(pixels: Array, residual: Array) -> bool:
-    """Whether most of an H×W image has waves that its answer does not explain, on its paper too."""
-    return _stripe_amplitude(pixels, residual) > thresholds.STRIPES
-
-
 def _stripe_amplitude(pixels: Array, residual: Array) -> float:
+    """Of the waves on an H×W image's paper that its answer does not explain: the median over its windows."""
     explained = pixels - residual
     is_paper = explained > 0.95 * cells.highest(explained, 25)
     peaks = abs(_spectra(_relative(pixels, residual) * is_paper)).max(axis=(2, 3))

@@ -60,9 +60,7 @@ NUMBER = 0.35  # the checker's probability that a cell lies in a number. This fi
 SAFE_NUMBER = 0.002
 # From `benchmarks.number_check`, on 2,769 numbers under known damage, of which 251 were restored wrong.
 NUMBER_WEIGHTS = 0.57, 0.32, 0.35, 2.43  # of the logits of risk, hesitation and its mean, and a constant
-WRONG_NUMBER = (
-    0.08  # a chance of error. It boxes 8% of the numbers needlessly, and passes 0.5% that are wrong
-)
+WRONG_NUMBER = 0.08  # a chance of error. It boxes 8% of numbers needlessly, and passes 0.5% that are wrong
 
 ECHO = 0.36  # a peak of the cepstrum. Tables of digits measured 0.17 to 0.3, and double ones 0.54 to 0.78
 STRIPES = 0.01  # their amplitude in the residual. Moiré measured 0.014 to 0.045, and other damage up to 0.005
