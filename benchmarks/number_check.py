@@ -47,7 +47,7 @@ def judge(restorer: Restorer, page: Trial) -> list[Judged]:
     """Restore all of a page, and gather the evidence on each number that is found, and legible when sharp."""
     grey, solver, progress = page.damaged / np.float32(255), Solver(restorer.model), Progress()
     (block,) = blocks_in(find_text(restorer.finder, grey, progress), [whole(grey.shape)])
-    if (seed := find_seed(solver, grey, block)) is None:
+    if (seed := find_seed(solver, restorer.finder, grey, block)) is None:
         return []
     seed = without_moire(solver, None, seed, progress)
     answer, scale = deblur_tiles(solver, None, seed, progress), seed.page.scale

@@ -154,7 +154,7 @@ def main(folder: Path) -> None:
     restorer, grey = restorer_for(model), Canvas(photo, 1, RestoreSettings()).grey
     found, solver = find_text(restorer.finder, grey, Progress()), Solver(restorer.model)
     block = max(blocks_of(found, text_mask(found), grey), key=lambda block: block.size)
-    seed = find_seed(solver, grey, block)
+    seed = find_seed(solver, restorer.finder, grey, block)
 
     figures = {
         "1-find": draw_finding(photo, found),

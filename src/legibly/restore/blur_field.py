@@ -5,7 +5,7 @@ kernel is then fitted to the answer, for the tiles that follow.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -13,7 +13,7 @@ import numpy as np
 from legibly.arrays import Array
 from legibly.kernels.pool import parallel_map
 from legibly.restore import cells, thresholds
-from legibly.restore.deconvolution import Blur
+from legibly.restore.deconvolution import Blur, kernel_difference
 from legibly.restore.estimates import Estimate, Patch, Solver
 from legibly.restore.lighting import EvenPage
 from legibly.restore.progress import Progress
@@ -43,6 +43,7 @@ class _Solution:
     estimate: Estimate
     blur: Blur | None  # for the tiles that start from this one
     is_easy: bool  # the quick network is likely to do for its neighbours
+    has_changed: bool = False  # its parent's kernel did not suit it, so its own will hardly suit the next
 
     @property
     def doubt(self) -> float:
@@ -152,20 +153,22 @@ class _BlurField:
         return [sources[number] for number in costs.argmin(axis=1)], costs.min(axis=1)
 
     def _from_parent(self, tile: Tile, parent: _Solution) -> _Solution:
-        if self._quick and parent.is_easy:
-            estimate = self._quick.estimate(tile.patch, parent.blur)
-            if estimate.relative_doubt < thresholds.EASY:
+        blur, is_full = parent.blur, tile.text_share >= self._enough_text
+        if self._quick and (parent.is_easy or (parent.has_changed and is_full) or not tile.text_share):
+            estimate = self._quick.estimate(tile.patch, blur)
+            if (parent.is_easy and estimate.relative_doubt < thresholds.EASY) or not tile.text_share:
                 has_worsened = estimate.relative_doubt > thresholds.WORSE * parent.doubt
-                return _Solution(
-                    estimate, estimate.fitted_blur() if has_worsened else parent.blur, is_easy=True
-                )
-        estimate = self._deep.estimate(tile.patch, parent.blur)
+                return _Solution(estimate, estimate.fitted_blur() if has_worsened else blur, is_easy=True)
+            blur = estimate.fitted_blur() if is_full else blur
+        estimate = self._deep.estimate(tile.patch, blur)
         if parent.doubt < thresholds.DOUBTFUL:  # a tile that is only as hard as its neighbour gains nothing
             enough = max(thresholds.EASY, thresholds.WORSE * parent.doubt)
             estimate = self._deep.refine(estimate, _ROUNDS, enough, least_gain=0.06)
-        return _deep_solution(
-            estimate, estimate.fitted_blur() if tile.text_share >= self._enough_text else None
-        )
+        if not is_full:
+            return _deep_solution(estimate, None)
+        blur = estimate.fitted_blur()
+        has_changed = bool(parent.blur and kernel_difference(parent.blur, blur) > thresholds.CHANGED_KERNEL)
+        return replace(_deep_solution(estimate, blur), has_changed=has_changed)
 
 
 def _deep_solution(estimate: Estimate, blur: Blur | None) -> _Solution:

@@ -1,6 +1,6 @@
 """Fitting a blur to a blurred image and a sharp one, and undoing a blur with Wiener's filter.
 
-Every function takes a batch: N×H×W images and N blurs. All but `fit_drift` take PyTorch's tensors as well as
+Every function takes a batch: N×H×W images and N blurs. All but `fit_drift` and `kernel_difference` take PyTorch's tensors as well as
 NumPy's arrays, so that training on a GPU makes its guides with the code that makes them in use.
 """
 
@@ -123,6 +123,12 @@ def fit_drift(blurred: Array, sharp: Array, kernels: Array) -> Array:
         np.linalg.lstsq(a.reshape(-1, 4), b.ravel(), 1e-4)[0] for a, b in zip(causes, left_over, strict=True)
     )
     return np.array([fit[:2] for fit in fits], np.float32).clip(-2, 2)
+
+
+def kernel_difference(first: Blur, second: Blur) -> float:
+    """The norm of the difference between two single kernels, once centred, over that of the second."""
+    a, b = (spectra_of(each.kernels, (_GRID, _GRID), centres(each.kernels)) for each in (first, second))
+    return float(np.linalg.norm(a - b) / np.linalg.norm(b))
 
 
 def reblur(sharp: Array, kernels: Array, origins: Array | None = None) -> Array:

@@ -37,14 +37,14 @@ def guess_kernel(blurred: Array, edge_cost: float) -> Array:
         small = cv2.resize(ink.astype(np.float32), size, interpolation=cv2.INTER_AREA)[None]
         near = abs(_OFFSETS) <= np.ceil(RADIUS / shrinkage)
         for _ in range(_ROUNDS):
-            kernel, before = _centred(kernel, zoom=before / shrinkage), shrinkage
+            kernel, before = centred(kernel, zoom=before / shrinkage), shrinkage
             sparse = _sparse_image(small, kernel[None], edge_cost)
             kernel = fit_kernels(small, sparse, taper=round(24 / shrinkage), steps=20)[0] * np.outer(
                 near, near
             )
             kernel *= kernel > 0.05 * kernel.max()
             kernel[RADIUS, RADIUS] += 1e-6
-    return _centred(kernel, zoom=1)[None]
+    return centred(kernel, zoom=1)[None]
 
 
 def _sparse_image(ink: Array, kernel: Array, edge_cost: float) -> Array:
@@ -67,8 +67,8 @@ def _sparse_image(ink: Array, kernel: Array, edge_cost: float) -> Array:
     return image[:, : ink.shape[1], : ink.shape[2]]
 
 
-def _centred(kernel: Array, zoom: float) -> Array:
-    """Enlarged about the pixel nearest its centre of mass, which becomes the middle."""
+def centred(kernel: Array, zoom: float) -> Array:
+    """A 31×31 kernel, enlarged about the pixel nearest its centre of mass, which becomes the middle."""
     y, x = RADIUS + np.round(centres(kernel[None])[0] / kernel.sum())
     transform = np.array([[zoom, 0, RADIUS - zoom * x], [0, zoom, RADIUS - zoom * y]], float)
     moved = cv2.warpAffine(kernel, transform, (SIZE, SIZE))

@@ -89,7 +89,7 @@ class Restorer:
 
     def _restore_block(self, block: TextBlock, canvas: Canvas, progress: Progress) -> None:
         deep, quick = Solver(self.model, progress), Solver(self.quick, progress) if self.quick else None
-        seed = find_seed(deep, canvas.grey, block)  # its scale, turn, even light and first kernel
+        seed = find_seed(deep, self.finder, canvas.grey, block)  # its scale, turn, light and first kernel
         if seed is None:
             return
         seed = without_moire(deep, quick, seed, progress.part(0.1, 0.15))

@@ -10,10 +10,14 @@ import numpy as np
 
 from legibly.arrays import Array
 from legibly.kernels.pool import parallel_map
+from legibly.network import Model
 from legibly.restore import cells, thresholds
-from legibly.restore.deconvolution import RADIUS, reblur
+from legibly.restore.deconvolution import RADIUS, Blur, reblur
 from legibly.restore.estimates import Estimate, Solver
+from legibly.restore.finder import find_text
+from legibly.restore.first_guess import centred
 from legibly.restore.lighting import LIT_PAPER, EvenPage, even_light
+from legibly.restore.progress import Progress
 from legibly.restore.text_blocks import TextBlock
 from legibly.restore.tiles import Tile, cut_tiles
 
@@ -50,7 +54,7 @@ class Seed:
         return replace(self, page=page, tiles=tiles, first=first, estimate=solver.refine(start, rounds=2))
 
 
-def find_seed(solver: Solver, grey: Array, block: TextBlock) -> Seed | None:
+def find_seed(solver: Solver, finder: Model, grey: Array, block: TextBlock) -> Seed | None:
     """None if the block is blank. `grey` is the whole image, in 0..1."""
     best = _seed_at_scale(solver, grey, block, block.scale)
     if best is None:
@@ -63,6 +67,7 @@ def find_seed(solver: Solver, grey: Array, block: TextBlock) -> Seed | None:
             best = other if other and other.doubt < (1 - gain) * best.doubt else best
     if best.doubt > (thresholds.EASY if len(best.tiles) > _FEW_TILES else thresholds.CERTAIN):
         best = _upright(solver, best)
+    best = _with_larger_letters(solver, finder, grey, block, best)
     is_easy = best.page.scale == 1 and best.doubt < thresholds.CONFIDENT
     if is_easy or best.estimate.blur is None or best.doubt > thresholds.HOPELESS:
         return best
@@ -104,6 +109,32 @@ def _seed_at_scale(solver: Solver, grey: Array, block: TextBlock, scale: float) 
 
     first = max(tiles, key=ease)
     return Seed(page, tiles, first, solver.search(first.patch))
+
+
+def _with_larger_letters(solver: Solver, finder: Model, grey: Array, block: TextBlock, seed: Seed) -> Seed:
+    """At a finer scale, if the restored letters turn out to be small. The kernel is carried over.
+
+    A coarse scale finds a long kernel more easily and has the lower doubt, but there a 6 loses its bar.
+    """
+    blur = seed.estimate.blur
+    if blur is None or seed.page.scale == 1 or seed.doubt > thresholds.DOUBTFUL:
+        return seed
+    found = find_text(finder, seed.estimate.sharp[0], Progress())
+    heights = found.height[found.text > thresholds.LIKELY_TEXT]
+    if not heights.size:
+        return seed
+    reach = abs(np.argwhere(blur.kernels[0] > 0.1 * blur.kernels.max()) - RADIUS).max().item() + 1
+    zoom = min(thresholds.WORKING_HEIGHT / float(np.median(heights)), RADIUS / reach, seed.page.scale)
+    if zoom < thresholds.LEAST_ZOOM:
+        return seed
+    page = even_light(grey, block, seed.page.scale / zoom)
+    tiles = cut_tiles(page, zoom * seed.first.patch.text_height)
+    if not tiles:
+        return seed
+    first = min(tiles, key=lambda tile: np.linalg.norm(np.divide(tile.box, zoom) - seed.first.box))
+    turned = seed.turned(solver)
+    start = turned.estimate(first.patch, Blur(centred(blur.kernels[0], zoom)[None], blur.noise * zoom**3))
+    return replace(seed, page=page, tiles=tiles, first=first, estimate=turned.refine(start, rounds=2))
 
 
 def _upright(solver: Solver, seed: Seed) -> Seed:

@@ -34,6 +34,7 @@ INK = 0.4  # what is fainter is not sharpened on a legible page
 WORKING_HEIGHT, WORKING_BLUR = 22, 1.2  # in pixels. Nothing is shrunk below either to save time
 LARGEST_HEIGHT, LARGEST_BLUR = 60, 3.5  # the ends of what the networks were trained on
 LEAST_SCALE = 1.25
+LEAST_ZOOM = 1.2
 OTHER_SCALE_GAIN = 0.2  # in the doubt, which shrinking lowers by up to a fifth even as the answer gets worse
 # In the doubt. Turning a hard crop upright lowered it by 26 to 30% from sideways and 8% from upside down, and
 # gained up to 6 dB.
@@ -66,6 +67,7 @@ ECHO = 0.36  # a peak of the cepstrum. Tables of digits measured 0.17 to 0.3, an
 STRIPES = 0.01  # their amplitude in the residual. Moiré measured 0.014 to 0.045, and other damage up to 0.005
 
 WORSE = 1.12  # than its neighbour, in doubt. Refining every tile instead lowered the error by only 1%
+CHANGED_KERNEL = 0.25
 QUICK_HANDICAP = 1.2  # the quick network's doubt over the deep one's, with the same kernel: 1.24 on average
 
 LEAST_CONTRAST = 0.12  # of white. Below this there is no print to fit a kernel to, or to misread
