@@ -22,7 +22,7 @@ from legibly.pp_ocr import Character
 from legibly.restore import cells, thresholds
 from legibly.restore.checker import Risk
 from legibly.restore.progress import Progress
-from legibly.restore.words import LONGEST, in_cells, label_words
+from legibly.restore.words import LONGEST, in_cells, in_pixels, label_words
 
 _MARGINS = 0.3, 0.2  # of a word's height, added to its length and height for the recogniser
 _NO_OPINION = 0.003  # a hesitation that is as common in right numbers as in wrong ones
@@ -74,7 +74,9 @@ def doubtful_numbers(sharp: Array, risk: Risk, wanted: Array, height: float, pro
         size = number.length + 2 * _REACH * height, number.height / 2
         cv2.fillConvexPoly(reach, cv2.boxPoints((number.middle, size, number.angle)).astype(np.int32), 1)
     reached = np.unique(words[reach > 0])
-    return in_cells(np.isin(words, reached[reached > 0]), wanted.shape)
+    # The words beside a number are cut off at the rim of its cells, and are no part of it.
+    reached = reached[(reached > 0) & (ndimage.mean(in_pixels(likely, words.shape), words, reached) > 0.5)]
+    return in_cells(np.isin(words, reached), wanted.shape)
 
 
 def find_numbers(words: Array, mistake: Array, likely: Array, height: float) -> Iterator[Number]:

@@ -24,7 +24,7 @@ def label_words(sharp: Array, where: Array, height: float) -> Array:
     levels, gap = cv2.convertScaleAbs(sharp, alpha=255), max(int(_LETTER_GAP * height) | 1, 3)
     edges = cells.highest(levels, gap) - cells.lowest(levels, gap)
     is_ink = edges > cv2.convertScaleAbs(cells.highest(edges, 4 * gap + 1), alpha=_EDGE, beta=8)
-    is_ink &= _in_pixels(where, sharp.shape)
+    is_ink &= in_pixels(where, sharp.shape)
     return cv2.connectedComponents(is_ink.astype(np.uint8))[1]
 
 
@@ -42,7 +42,7 @@ def boxes_round_words(mask: Array, sharp: Array, allowed: Array, height: float) 
     for _ in range(_ROUNDS):
         areas = list(covering_areas(mask & allowed))
         boxed = painted(areas, mask.shape)
-        covered = np.bincount(words[_in_pixels(boxed, words.shape)], minlength=len(sizes)) / sizes.clip(min=1)
+        covered = np.bincount(words[in_pixels(boxed, words.shape)], minlength=len(sizes)) / sizes.clip(min=1)
         is_cut = is_word & (covered > _GRAZED) & (covered < 0.95)
         if not is_cut.any():
             break
@@ -63,5 +63,6 @@ def in_cells(mask: Array, grid: tuple[int, ...]) -> Array:
     return cells.resized(255 * mask.astype(np.uint8), grid) > 50
 
 
-def _in_pixels(mask: Array, shape: tuple[int, ...]) -> Array:
+def in_pixels(mask: Array, shape: tuple[int, ...]) -> Array:
+    """A mask of cells, as one of pixels."""
     return cv2.resize(mask.astype(np.uint8), shape[::-1], interpolation=cv2.INTER_NEAREST) > 0
