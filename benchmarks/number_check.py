@@ -28,7 +28,7 @@ from legibly.restore.finder import find_text
 from legibly.restore.moire import without_moire
 from legibly.restore.numbers import evidence, find_numbers, read_numbers
 from legibly.restore.restorer import Restorer
-from legibly.restore.seed import find_seed
+from legibly.restore.seed_search import find_seed
 from legibly.restore.text_blocks import blocks_in
 from legibly.restore.words import label_words
 

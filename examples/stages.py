@@ -23,7 +23,8 @@ from legibly.restore.canvas import Canvas
 from legibly.restore.cells import CELL
 from legibly.restore.estimates import Solver, guides_for
 from legibly.restore.finder import TextMap, find_text
-from legibly.restore.seed import Seed, find_seed
+from legibly.restore.seed import Seed
+from legibly.restore.seed_search import find_seed
 from legibly.restore.text_blocks import blocks_of
 from legibly.restore.text_masks import text_mask
 from recipes.scenes.phone import Shot, photograph

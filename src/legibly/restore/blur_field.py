@@ -153,10 +153,12 @@ class _BlurField:
         return [sources[number] for number in costs.argmin(axis=1)], costs.min(axis=1)
 
     def _from_parent(self, tile: Tile, parent: _Solution) -> _Solution:
+        """The quick network answers for easy text and bare marks, or else gives the deep one its kernel."""
         blur, is_full = parent.blur, tile.text_share >= self._enough_text
-        if self._quick and (parent.is_easy or (parent.has_changed and is_full) or not tile.text_share):
+        has_no_text = not tile.text_share
+        if self._quick and (parent.is_easy or has_no_text or (parent.has_changed and is_full)):
             estimate = self._quick.estimate(tile.patch, blur)
-            if (parent.is_easy and estimate.relative_doubt < thresholds.EASY) or not tile.text_share:
+            if has_no_text or (parent.is_easy and estimate.relative_doubt < thresholds.EASY):
                 has_worsened = estimate.relative_doubt > thresholds.WORSE * parent.doubt
                 return _Solution(estimate, estimate.fitted_blur() if has_worsened else blur, is_easy=True)
             blur = estimate.fitted_blur() if is_full else blur

@@ -18,7 +18,7 @@ from legibly.restore.moire import without_moire
 from legibly.restore.page import SMALLEST_SIDE
 from legibly.restore.progress import Progress
 from legibly.restore.result import RestoreSettings, Result
-from legibly.restore.seed import find_seed
+from legibly.restore.seed_search import find_seed
 from legibly.restore.text_blocks import TextBlock, blocks_in, blocks_of, whole_image
 from legibly.restore.text_masks import text_mask
 from legibly.restore.touch_up import needs_only_touch_up, spare_faint_marks

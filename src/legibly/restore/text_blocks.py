@@ -27,6 +27,7 @@ class TextBlock:
     area: Area  # in cells of the whole image
     scale: float  # pixels of the image for each pixel that the network sees
     height: float  # of its usual text, in pixels of the image
+    blur: float  # the standard deviation of its usual kernel, likewise
     text: Array
     sure: Array  # the part of it that is surely text. With none, the block counts only if it is restored
     relative_blur: Array  # the finder's blur over its height; NaN in a region where it sees no text
@@ -87,6 +88,7 @@ def blocks_in(found: TextMap, regions: Sequence[Box]) -> Iterator[TextBlock]:
             area,
             scale,
             height,
+            blur,
             text=own[area],
             sure=own[area],
             relative_blur=relative,
@@ -157,6 +159,7 @@ def _block(found: TextMap, own: Array, text: Array, sheet: Array) -> TextBlock:
         area,
         _scale(height, blur, own.sum() * CELL**2),
         height,
+        blur,
         text=own[area],
         sure=(own & (found.text > thresholds.SURE_TEXT))[area] & has_sure_text(found, own),
         relative_blur=relative,

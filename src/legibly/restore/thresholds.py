@@ -34,7 +34,9 @@ INK = 0.4  # what is fainter is not sharpened on a legible page
 WORKING_HEIGHT, WORKING_BLUR = 22, 1.2  # in pixels. Nothing is shrunk below either to save time
 LARGEST_HEIGHT, LARGEST_BLUR = 60, 3.5  # the ends of what the networks were trained on
 LEAST_SCALE = 1.25
-LEAST_ZOOM = 1.2
+# Restored letters are brought up to this height. On receipts, going from 15 pixels to 20 gained 1.7 to 2.6 dB,
+# and going on to 22 only raised the doubt.
+RESTORED_HEIGHT, LEAST_ZOOM = 20, 1.15
 OTHER_SCALE_GAIN = 0.2  # in the doubt, which shrinking lowers by up to a fifth even as the answer gets worse
 # In the doubt. Turning a hard crop upright lowered it by 26 to 30% from sideways and 8% from upside down, and
 # gained up to 6 dB.
@@ -43,7 +45,7 @@ SIDEWAYS_GAIN, UPSIDE_DOWN_GAIN = 0.15, 0.05
 LINEAR_LIGHT_GAIN = 0.17
 
 # Doubts. On 18 photos, OCR misread 2% of the words at 0.075, 5% at 0.11,
-# 17% at 0.15, 47% at 0.22 and 70% at 0.3.
+# 17% at 0.15, 47% at 0.22 and 70% at 0.3. On six hard receipts and three pages, 36% from 0.2 to 0.27.
 CERTAIN = 0.04  # a search for the kernel stops here
 EASY = 0.085  # a better answer would change no word
 CONFIDENT = 0.1  # no other first kernel is tried
@@ -67,6 +69,7 @@ ECHO = 0.36  # a peak of the cepstrum. Tables of digits measured 0.17 to 0.3, an
 STRIPES = 0.01  # their amplitude in the residual. Moiré measured 0.014 to 0.045, and other damage up to 0.005
 
 WORSE = 1.12  # than its neighbour, in doubt. Refining every tile instead lowered the error by only 1%
+# See `kernel_difference`. Neighbours differed by 0.11 to 0.15 in dim light, and 0.3 to 0.45 with roll or tilt.
 CHANGED_KERNEL = 0.25
 QUICK_HANDICAP = 1.2  # the quick network's doubt over the deep one's, with the same kernel: 1.24 on average
 

@@ -14,7 +14,7 @@ from legibly.restore.lighting import EvenPage
 
 _SIDE = 9  # in heights of the text: a few hundred letters
 _SIDES = 192, 448  # pixels
-_MARGIN = 16  # pixels round a tile that the network also reads. It sees further, but to little effect
+_MARGIN = 12  # pixels round a tile that the network also reads. It sees further, but to little effect
 _FEATHER = 8  # pixels either side of a seam, over which two tiles are mixed
 
 
