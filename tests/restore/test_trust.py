@@ -8,7 +8,8 @@ from PIL import Image, ImageDraw, ImageFont
 from scipy import ndimage
 
 from legibly.restore import Progress, RestoreSettings, Verdict, restore
-from legibly.restore.numbers import find_numbers, read_numbers, reading_direction
+from legibly.restore.checker import Risk
+from legibly.restore.numbers import doubtful_numbers, find_numbers, read_numbers, reading_direction
 from legibly.restore.words import boxes_round_words, label_words, painted
 from tests.restore.samples import boxed, defocused, page, psnr, stored
 
@@ -47,6 +48,17 @@ def test_a_word_that_was_taken_for_a_number_is_not_judged_as_one():
     found = list(find_numbers(label_words(image, everywhere, 22), 0.5 * everywhere, everywhere, 22))
     (number,) = read_numbers(image, found, Progress())
     assert (len(found), number.middle[0] > 180) == (2, True)
+
+
+def test_the_word_beside_a_doubtful_number_is_not_doubted_with_it():
+    image, number = np.full((64, 320), 255, np.uint8), np.zeros((8, 40), np.float32)
+    for x, text in (28, "4238"), (92, "minimum"):
+        cv2.putText(image, text, (x, 40), cv2.FONT_HERSHEY_DUPLEX, 0.75, 0, 1, cv2.LINE_AA)
+    image = ndimage.gaussian_filter(image / np.float32(255), 0.7)
+    number[2:6, 1:12] = 1
+    doubted = doubtful_numbers(image, Risk(number, number), np.ones((8, 40), bool), 22, Progress())
+    assert doubted[4, 3:9].all()
+    assert not doubted[:, 11:].any()
 
 
 @pytest.mark.parametrize(

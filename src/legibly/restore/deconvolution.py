@@ -1,7 +1,8 @@
 """Fitting a blur to a blurred image and a sharp one, and undoing a blur with Wiener's filter.
 
-Every function takes a batch: N×H×W images and N blurs. All but `fit_drift` and `kernel_difference` take PyTorch's tensors as well as
-NumPy's arrays, so that training on a GPU makes its guides with the code that makes them in use.
+Every function takes a batch: N×H×W images and N blurs. All but `fit_drift` and `kernel_difference` take
+PyTorch's tensors as well as NumPy's arrays, so that training on a GPU makes its guides with the code that
+makes them in use.
 """
 
 import functools

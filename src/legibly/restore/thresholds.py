@@ -34,8 +34,8 @@ INK = 0.4  # what is fainter is not sharpened on a legible page
 WORKING_HEIGHT, WORKING_BLUR = 22, 1.2  # in pixels. Nothing is shrunk below either to save time
 LARGEST_HEIGHT, LARGEST_BLUR = 60, 3.5  # the ends of what the networks were trained on
 LEAST_SCALE = 1.25
-# Restored letters are brought up to this height. On receipts, going from 15 pixels to 20 gained 1.7 to 2.6 dB,
-# and going on to 22 only raised the doubt.
+# Restored letters are brought up to this height. On receipts, going from about 15 pixels to 20 gained 1.7 to
+# 2.6 dB, and going on to 22 gained nothing.
 RESTORED_HEIGHT, LEAST_ZOOM = 20, 1.15
 OTHER_SCALE_GAIN = 0.2  # in the doubt, which shrinking lowers by up to a fifth even as the answer gets worse
 # In the doubt. Turning a hard crop upright lowered it by 26 to 30% from sideways and 8% from upside down, and
@@ -69,7 +69,7 @@ ECHO = 0.36  # a peak of the cepstrum. Tables of digits measured 0.17 to 0.3, an
 STRIPES = 0.01  # their amplitude in the residual. Moiré measured 0.014 to 0.045, and other damage up to 0.005
 
 WORSE = 1.12  # than its neighbour, in doubt. Refining every tile instead lowered the error by only 1%
-# See `kernel_difference`. Neighbours differed by 0.11 to 0.15 in dim light, and 0.3 to 0.45 with roll or tilt.
+# See `kernel_difference`. Neighbours were 0.11 to 0.15 apart in dim light, 0.3 to 0.45 with roll or tilt.
 CHANGED_KERNEL = 0.25
 QUICK_HANDICAP = 1.2  # the quick network's doubt over the deep one's, with the same kernel: 1.24 on average
 
