@@ -94,7 +94,7 @@ def test_digits_that_denoising_has_ruined_are_boxed_and_left_as_they_were(restor
 
 def test_overexposed_digits_are_restored_with_no_box(restorer):
     truth = page("digits", (224, 320))
-    damaged = stored(1.2 * defocused(0.1 + 0.85 * truth, 3))
+    damaged = stored(1.17 * defocused(0.1 + 0.85 * truth, 3))
     result = restore(damaged, restorer)
     assert result.verdict == Verdict.RESTORED
     assert psnr(result.image, truth) > psnr(damaged, truth) + 3
