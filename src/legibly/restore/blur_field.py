@@ -159,8 +159,8 @@ class _BlurField:
         if self._quick and (parent.is_easy or has_no_text or (parent.has_changed and is_full)):
             estimate = self._quick.estimate(tile.patch, blur)
             if has_no_text or (parent.is_easy and estimate.relative_doubt < thresholds.EASY):
-                has_worsened = estimate.relative_doubt > thresholds.WORSE * parent.doubt
-                return _Solution(estimate, estimate.fitted_blur() if has_worsened else blur, is_easy=True)
+                needs_fit = is_full and estimate.relative_doubt > thresholds.WORSE * parent.doubt
+                return _Solution(estimate, estimate.fitted_blur() if needs_fit else blur, is_easy=True)
             blur = estimate.fitted_blur() if is_full else blur
         estimate = self._deep.estimate(tile.patch, blur)
         if parent.doubt < thresholds.DOUBTFUL:  # a tile that is only as hard as its neighbour gains nothing

@@ -68,9 +68,11 @@ def doubtful_numbers(sharp: Array, risk: Risk, wanted: Array, height: float, pro
     if all(each.risk <= thresholds.SAFE_NUMBER for each in numbers):
         return np.zeros_like(wanted)
     numbers = read_numbers(sharp, numbers, progress)
-    chances = expit(evidence(numbers) @ thresholds.NUMBER_WEIGHTS)
+    is_doubtful = expit(evidence(numbers) @ thresholds.NUMBER_WEIGHTS) > thresholds.WRONG_NUMBER
+    if not is_doubtful.any():
+        return np.zeros_like(wanted)
     reach = np.zeros(sharp.shape, np.uint8)
-    for number in compress(numbers, chances > thresholds.WRONG_NUMBER):
+    for number in compress(numbers, is_doubtful):
         size = number.length + 2 * _REACH * height, number.height / 2
         cv2.fillConvexPoly(reach, cv2.boxPoints((number.middle, size, number.angle)).astype(np.int32), 1)
     reached = np.unique(words[reach > 0])

@@ -5,7 +5,6 @@ scale is corrected by the seed's own kernel and answer.
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 
@@ -60,9 +59,8 @@ def with_larger_letters(solver: Solver, finder: Model, grey: Array, block: TextB
         return seed
     first = min(tiles, key=lambda tile: np.linalg.norm(np.divide(tile.box, zoom) - seed.first.box))
     # Finer pixels average less noise away, and the gradients that it is measured against are weaker.
-    carried, turned = Blur(centred(blur.kernels[0], zoom)[None], blur.noise * zoom**3), seed.turned(solver)
-    start = turned.estimate(first.patch, carried)
-    return replace(seed, page=page, tiles=tiles, first=first, estimate=turned.refine(start, rounds=2))
+    carried = Blur(centred(blur.kernels[0], zoom)[None], blur.noise * zoom**3)
+    return seed.restarted(page, tiles, first, carried, solver)
 
 
 def _other_scales(block: TextBlock) -> Iterator[tuple[float, float]]:

@@ -6,6 +6,7 @@ import numpy as np
 
 from legibly.arrays import Array
 from legibly.restore import cells
+from legibly.restore.deconvolution import Blur
 from legibly.restore.estimates import Estimate, Solver
 from legibly.restore.lighting import EvenPage, even_light
 from legibly.restore.text_blocks import TextBlock
@@ -40,9 +41,14 @@ class Seed:
     def moved_to(self, page: EvenPage, solver: Solver) -> "Seed":
         """The same tiles of a page that differs only in its pixels, with the kernel refined for those."""
         tiles = cut_tiles(page, self.first.patch.text_height)
-        first = tiles[self.tiles.index(self.first)]
+        return self.restarted(page, tiles, tiles[self.tiles.index(self.first)], self.estimate.blur, solver)
+
+    def restarted(
+        self, page: EvenPage, tiles: list[Tile], first: Tile, blur: Blur | None, solver: Solver
+    ) -> "Seed":
+        """A seed on the tile `first` of another page, turned as this one is, and refined from `blur`."""
         solver = self.turned(solver)
-        start = solver.estimate(first.patch, self.estimate.blur)
+        start = solver.estimate(first.patch, blur)
         return replace(self, page=page, tiles=tiles, first=first, estimate=solver.refine(start, rounds=2))
 
 
